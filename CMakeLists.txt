@@ -33,6 +33,10 @@ set_target_properties(weft PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(weft PUBLIC cxx_std_20)
 # Honours `#pragma omp simd` on plain loops, with no OpenMP runtime.
 target_compile_options(weft PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-fopenmp-simd>)
+# These folders only describe work, so optimizing them further costs build time and gains nothing.
+file(GLOB_RECURSE describing_sources src/ops/*.cpp src/model/*.cpp src/exchange/*.cpp)
+set_source_files_properties(${describing_sources} PROPERTIES COMPILE_OPTIONS
+                            $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(weft PRIVATE $<BUILD_INTERFACE:weft_internal>
                                    fmt::fmt hwy::hwy JPEG::JPEG PNG::PNG Threads::Threads ZLIB::ZLIB

@@ -3,7 +3,6 @@
 #include "core/fail.h"
 #include "ops/entry.h"
 #include "ops/exponentials.h"
-#include "ops/families.h"
 #include "ops/operands.h"
 #include "weft/ops/comparison.h"
 

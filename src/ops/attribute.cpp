@@ -10,19 +10,22 @@
 namespace weft {
 namespace {
 
-std::string type_in_words(AttributeType type) {
-  switch (type) {
+std::string_view type_in_words(const Attribute& attribute) {
+  switch (attribute.type) {
     case AttributeType::flag: return "true or false";
     case AttributeType::integer: return "an integer";
-    case AttributeType::number: return "a finite number";
-    case AttributeType::integers: return fmt::format("up to {} integers", max_rank);
+    case AttributeType::number: return attribute.finite ? "a finite number" : "a number";
+    case AttributeType::integers: return "a list of integers";
+    case AttributeType::numbers: return attribute.finite ? "a list of finite numbers" : "a list of numbers";
+    case AttributeType::text: return "text";
+    case AttributeType::element_type: return "an element type such as float32";
     case AttributeType::word: break;
   }
   return "one of";
 }
 
 std::string expectation(const Attribute& attribute) {
-  std::string text = type_in_words(attribute.type);
+  std::string text(type_in_words(attribute));
   if (std::isfinite(attribute.high)) {
     text += fmt::format(" from {} to {}", attribute.low, attribute.high);
   } else if (std::isfinite(attribute.low)) {
@@ -34,28 +37,62 @@ std::string expectation(const Attribute& attribute) {
 }
 
 [[noreturn]] void refuse(std::string_view owner, const Attribute& attribute, std::string_view given) {
-  fail("{}: {} must be {}, not \"{}\"", owner, attribute.name, expectation(attribute), given);
+  fail("{}: {} must be {}, not \"{:.100}\"", owner, attribute.name, expectation(attribute), given);
 }
 
 bool suits(const Attribute& attribute, const AttributeValue& value) {
+  using enum AttributeType;
+  const AttributeType type = attribute.type;
   const auto in_range = [&](auto entry) {
-    const auto number = static_cast<double>(entry);
-    return std::isfinite(number) && number >= attribute.low && number <= attribute.high;
+    const auto wide = static_cast<double>(entry);
+    return (std::isfinite(wide) || !attribute.finite) && !(wide < attribute.low) && !(wide > attribute.high);
   };
-  if (const auto* word = std::get_if<std::string>(&value)) return std::ranges::count(attribute.words, *word) > 0;
-  if (value.index() != static_cast<std::size_t>(attribute.type)) return false;
-  if (const auto* integer = std::get_if<Index>(&value)) return in_range(*integer);
-  if (const auto* number = std::get_if<double>(&value)) return in_range(*number);
-  const auto* list = std::get_if<std::vector<Index>>(&value);
-  return list == nullptr || (list->size() <= max_rank && std::ranges::all_of(*list, in_range));
+  return std::visit(
+      Overloaded{
+          [&](bool) { return type == flag; }, [&](Index held) { return type == integer && in_range(held); },
+          [&](double held) { return type == number && in_range(held); },
+          [&](const std::vector<Index>& held) {
+            return (type == integers || type == numbers) && std::ranges::all_of(held, in_range);
+          },
+          [&](const std::vector<double>& held) { return type == numbers && std::ranges::all_of(held, in_range); },
+          [&](const std::string& held) {
+            return type == text || (type == element_type && dtype_named(held)) ||
+                   std::ranges::count(attribute.words, held) > 0;
+          }},
+      value);
+}
+
+bool is_exact_integer(double number) { return number == std::floor(number) && std::abs(number) <= 0x1p53; }
+
+/// `value` in the form that `type` asks for, if nothing is lost on the way.
+AttributeValue converted(AttributeType type, AttributeValue value) {
+  using enum AttributeType;
+  const bool is_list = type == integers || type == numbers;
+  if (const auto* list = std::get_if<std::vector<Index>>(&value); list != nullptr && list->size() == 1 && !is_list) {
+    value = Index{list->front()};
+  }
+  if (const auto* list = std::get_if<std::vector<double>>(&value)) {
+    if (list->size() == 1 && !is_list) {
+      value = double{list->front()};
+    } else if (type == integers && std::ranges::all_of(*list, is_exact_integer)) {
+      return std::vector<Index>(list->begin(), list->end());
+    }
+  }
+  if (const auto* held = std::get_if<bool>(&value); held != nullptr && type == numbers) value = Index{*held};
+  if (const auto* held = std::get_if<double>(&value)) {
+    if (type == numbers) return std::vector{*held};
+    if (type != number && is_exact_integer(*held)) value = static_cast<Index>(*held);
+  }
+  if (const auto* held = std::get_if<Index>(&value)) {
+    if (type == number) return static_cast<double>(*held);
+    if (is_list) return std::vector{*held};
+    if (type == flag && (*held == 0 || *held == 1)) return *held == 1;
+  }
+  return value;
 }
 
 AttributeValue checked(std::string_view owner, const Attribute& attribute, const AttributeValue& given) {
-  AttributeValue value = given;
-  if (const auto* integer = std::get_if<Index>(&given)) {
-    if (attribute.type == AttributeType::number) value = static_cast<double>(*integer);
-    if (attribute.type == AttributeType::integers) value = std::vector<Index>{*integer};
-  }
+  AttributeValue value = converted(attribute.type, given);
   if (!suits(attribute, value)) refuse(owner, attribute, to_string(given));
   return value;
 }
@@ -67,11 +104,12 @@ std::optional<Number> read_number(std::string_view text) {
   return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
-std::optional<std::vector<Index>> read_list(std::string_view text) {
-  std::vector<Index> list;
+template <class Number>
+std::optional<std::vector<Number>> read_list(std::string_view text) {
+  std::vector<Number> list;
   for (std::size_t start = 0; !text.empty() && start <= text.size();) {
     const std::size_t end = std::min(text.find_first_of(",x", start), text.size());
-    const std::optional<Index> entry = read_number<Index>(text.substr(start, end - start));
+    const std::optional<Number> entry = read_number<Number>(text.substr(start, end - start));
     if (!entry) return std::nullopt;
     list.push_back(*entry);
     start = end + 1;
@@ -92,8 +130,12 @@ AttributeValue read_value(AttributeType type, std::string_view text) {
     case AttributeType::flag: return or_word(read_flag(text));
     case AttributeType::integer: return or_word(read_number<Index>(text));
     case AttributeType::number: return or_word(read_number<double>(text));
-    case AttributeType::integers: return or_word(read_list(text));
-    case AttributeType::word: break;
+    case AttributeType::integers: return or_word(read_list<Index>(text));
+    case AttributeType::numbers:
+      return read_list<Index>(text) ? or_word(read_list<Index>(text)) : or_word(read_list<double>(text));
+    case AttributeType::word:
+    case AttributeType::text:
+    case AttributeType::element_type: break;
   }
   return std::string(text);
 }
@@ -124,7 +166,7 @@ Attributes complete_attributes(std::string_view owner, const std::vector<Attribu
     }
   }
   for (const Attribute& attribute : known) {
-    if (complete.contains(attribute.name)) continue;
+    if (complete.contains(attribute.name) || attribute.optional) continue;
     if (!attribute.default_value)
       fail("{}: {} is missing: it must be {}", owner, attribute.name, expectation(attribute));
     complete.emplace(attribute.name, *attribute.default_value);
@@ -133,9 +175,10 @@ Attributes complete_attributes(std::string_view owner, const std::vector<Attribu
 }
 
 std::string to_string(const AttributeValue& value) {
-  return std::visit(Overloaded{[](const std::vector<Index>& list) { return fmt::format("{}", fmt::join(list, ",")); },
-                               [](const auto& single) { return fmt::format("{}", single); }},
-                    value);
+  return std::visit(
+      Overloaded{[]<class Number>(const std::vector<Number>& list) { return fmt::format("{}", fmt::join(list, ",")); },
+                 [](const auto& single) { return fmt::format("{}", single); }},
+      value);
 }
 
 }  // namespace weft

@@ -1,7 +1,6 @@
 #include "weft/ops/comparison.h"
 
 #include "ops/entry.h"
-#include "ops/families.h"
 #include "ops/operands.h"
 #include "tensor/primitives.h"
 

@@ -2,7 +2,6 @@
 
 #include "core/fail.h"
 #include "ops/entry.h"
-#include "ops/families.h"
 #include "ops/operands.h"
 #include "ops/window.h"
 #include "tensor/primitives.h"

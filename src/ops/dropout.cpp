@@ -2,7 +2,6 @@
 
 #include "core/fail.h"
 #include "ops/entry.h"
-#include "ops/families.h"
 #include "ops/operands.h"
 #include "tensor/primitives.h"
 #include "weft/ops/arithmetic.h"

@@ -12,6 +12,14 @@ const AttributeValue& value_of(const Attributes& attributes, std::string_view na
   return found->second;
 }
 
+std::vector<double> numbers_of(const Call& call, std::string_view name) {
+  const AttributeValue& value = value_of(call.attributes, name);
+  if (const auto* whole = std::get_if<std::vector<Index>>(&value)) return {whole->begin(), whole->end()};
+  return std::get<std::vector<double>>(value);
+}
+
+DType type_of(const Call& call, std::string_view name) { return dtype_named(word_of(call, name)).value(); }
+
 Attribute axis_attribute(std::string_view help, Index default_value) {
   return {.name = "axis",
           .type = AttributeType::integer,
@@ -34,6 +42,53 @@ Attribute count_attribute(std::string_view name, std::string_view help) {
 
 Attribute flag_attribute(std::string_view name, std::string_view help, bool default_value) {
   return {.name = name, .type = AttributeType::flag, .help = help, .default_value = default_value};
+}
+
+Attribute integer_attribute(std::string_view name, std::string_view help, std::optional<Index> default_value,
+                            double low) {
+  Attribute result{.name = name, .type = AttributeType::integer, .help = help, .low = low};
+  if (default_value) result.default_value = *default_value;
+  return result;
+}
+
+Attribute integers_attribute(std::string_view name, std::string_view help, double low) {
+  return {
+      .name = name, .type = AttributeType::integers, .help = help, .default_value = std::vector<Index>{}, .low = low};
+}
+
+Attribute numbers_attribute(std::string_view name, std::string_view help) {
+  return {.name = name, .type = AttributeType::numbers, .help = help, .default_value = std::vector<Index>{}};
+}
+
+Attribute word_attribute(std::string_view name, std::string_view help, std::vector<std::string_view> words) {
+  return {.name = name,
+          .type = AttributeType::word,
+          .help = help,
+          .default_value = std::string(words.front()),
+          .words = std::move(words)};
+}
+
+Attribute type_attribute(std::string_view name, std::string_view help, DType default_value) {
+  return {.name = name,
+          .type = AttributeType::element_type,
+          .help = help,
+          .default_value = std::string(name_of(default_value))};
+}
+
+Attribute optional(Attribute attribute) {
+  attribute.optional = true;
+  attribute.default_value.reset();
+  return attribute;
+}
+
+Attribute required(Attribute attribute) {
+  attribute.default_value.reset();
+  return attribute;
+}
+
+Operator in_onnx(Operator entry, OnnxForm form) {
+  entry.onnx = std::move(form);
+  return entry;
 }
 
 Attribute bias_attribute() { return flag_attribute("bias", "Whether a learnt bias is added", true); }

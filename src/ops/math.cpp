@@ -1,7 +1,6 @@
 #include "weft/ops/math.h"
 
 #include "ops/entry.h"
-#include "ops/families.h"
 #include "tensor/primitives.h"
 
 namespace weft {

@@ -27,7 +27,8 @@ std::string folded_name(std::string_view name) {
   std::string folded;
   for (const char letter : name) {
     // Not std::tolower, which follows the locale.
-    if (letter != '_') folded += letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    if (letter != '_' && letter != ' ')
+      folded += letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
   }
   return folded;
 }

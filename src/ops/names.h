@@ -6,7 +6,7 @@
 
 namespace weft {
 
-/// In lower case and without underscores: the form in which names are compared.
+/// In lower case and without spaces or underscores: the form in which names are compared.
 std::string folded_name(std::string_view name);
 
 /// The candidate that `name` is most likely a misspelling of, or nothing if none is close.

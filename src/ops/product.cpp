@@ -4,7 +4,6 @@
 
 #include "core/fail.h"
 #include "ops/entry.h"
-#include "ops/families.h"
 #include "tensor/primitives.h"
 #include "weft/ops/arithmetic.h"
 

@@ -32,6 +32,10 @@ Trace::Trace(Purpose purpose)
 
 Trace::~Trace() { current_trace = outer_; }
 
+PausedTrace::PausedTrace() : paused_(std::exchange(current_trace, nullptr)) {}
+
+PausedTrace::~PausedTrace() { current_trace = paused_; }
+
 Trace* Trace::current() { return current_trace; }
 
 Tensor Trace::tensor_of(ir::NodeId node) {
@@ -75,7 +79,11 @@ Tensor Trace::add_argument(const Tensor& argument) {
   return stand_in;
 }
 
-Tensor Trace::placeholder(const Shape& shape, DType type) { return record(ir::Constant{0}, {}, shape, type); }
+Tensor Trace::placeholder(const Shape& shape, DType type) {
+  Tensor result = record(ir::Constant{0}, {}, shape, type);
+  fixed_.emplace(result.state().storage->node, Tensor());
+  return result;
+}
 
 ir::NodeId Trace::node_of(const Tensor& tensor) {
   const TensorState& state = tensor.state();
@@ -209,6 +217,7 @@ Capture Trace::finish(std::vector<Tensor> results) {
     input_values_[number] = stand_ins_[number].state().storage->node;
   results.clear();
   slot_values_.clear();
+  fixed_.clear();
 
   for (int input = 0; input < program.input_count; ++input) {
     InputSource& source = capture_.inputs[input];

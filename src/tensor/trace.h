@@ -86,9 +86,14 @@ class Trace {
   /// Whether the host may use this memory now, without making a replay go wrong.
   bool allows_access(const Storage& storage) const;
 
+  /// A tensor's values, on the host, if every replay would give it the same ones. Otherwise an undefined tensor.
+  Tensor fixed_values(const Tensor& tensor);
+
   Capture finish(std::vector<Tensor> results);
 
  private:
+  /// From its operands' entries in `fixed_`.
+  Tensor fixed_value_of(ir::NodeId id);
   ir::NodeId node_of(const Tensor& tensor);
   Tensor tensor_of(ir::NodeId node);
   int add_input(const TensorState& state, std::shared_ptr<Storage> storage);
@@ -108,6 +113,20 @@ class Trace {
   std::unordered_map<const TensorState*, int> slots_by_leaf_;
   std::vector<Tensor> slot_values_;
   std::unordered_set<const void*> watched_;
+  /// The nodes that `fixed_values` has looked at, and the placeholders.
+  std::unordered_map<ir::NodeId, Tensor> fixed_;
+};
+
+/// While one lives, the calling thread's primitives run at once, even inside a capture.
+class PausedTrace {
+ public:
+  PausedTrace();
+  ~PausedTrace();
+  PausedTrace(const PausedTrace&) = delete;
+  PausedTrace& operator=(const PausedTrace&) = delete;
+
+ private:
+  Trace* paused_;
 };
 
 /// Throws if a tensor is a stand-in with no values.

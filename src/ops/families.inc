@@ -1,0 +1,12 @@
+// A line for each file that defines NAME_entries(). They are listed because a static library drops static initializers.
+WEFT_FAMILY(product)
+WEFT_FAMILY(convolution)
+WEFT_FAMILY(dropout)
+WEFT_FAMILY(pooling)
+WEFT_FAMILY(normalization)
+WEFT_FAMILY(activation)
+WEFT_FAMILY(arithmetic)
+WEFT_FAMILY(math)
+WEFT_FAMILY(comparison)
+WEFT_FAMILY(reduction)
+WEFT_FAMILY(layout)
