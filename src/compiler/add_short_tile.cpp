@@ -1,5 +1,3 @@
-#include <limits>
-
 #include "compiler/passes.h"
 
 // A short tile still runs on whole vectors. Its spare rows start as zeros and go through the same arithmetic as the
@@ -27,7 +25,7 @@ class ShortTile {
       for (std::size_t number = 0; number < kernel.writes.size(); ++number) {
         MapBody::Result& result = map->results[number];
         if (plan_.buffer_of(kernel.writes[number]).kind != Buffer::Kind::partial) continue;
-        result.value = masked(kernel, result.value, neutral(result.reduction.value()));
+        result.value = masked(kernel, result.value, identity_of(result.reduction.value()));
       }
       for (MapBody::Check& check : map->checks) check.value = masked(kernel, check.value, 1);
     }
@@ -35,11 +33,6 @@ class ShortTile {
   }
 
  private:
-  static double neutral(Reduction reduction) {
-    if (reduction == Reduction::sum) return 0;
-    return (reduction == Reduction::maximum ? -1 : 1) * std::numeric_limits<double>::infinity();
-  }
-
   Access constant(const Kernel& kernel, DType type, std::vector<double> values) {
     Access operand{0, 0, std::vector<Index>(kernel.extents.size())};
     operand.strides[kernel.divided] = values.size() > 1 ? 1 : 0;

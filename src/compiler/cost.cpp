@@ -8,11 +8,14 @@ namespace {
 constexpr double cycles_per_vector_product = 0.6;
 constexpr double cycles_per_vector_copy = 2;
 constexpr double cycles_per_random_number = 6;
+constexpr double cycles_per_scanned_element = 2;
+constexpr double cycles_per_sorted_element = 100;
 
 }  // namespace
 
 double cycles_of(Function function) {
-  if (function == Function::power) return 100;
+  // These go to libm lane by lane.
+  if (function == Function::remainder || (function >= Function::tan && function <= Function::power)) return 100;
   if (function == Function::divide || function == Function::sqrt) return 5;
   return needs_floating(function) && function != Function::is_finite ? 10 : 1;
 }
@@ -21,6 +24,10 @@ double cycles_of(const ir::Node& node, double iterations, const Machine& machine
   const ir::Primitive& primitive = node.primitive;
   if (ir::is_view(primitive) || ir::is<ir::Input, ir::Constant>(primitive)) return 0;
   if (ir::is<ir::Random, ir::Shuffle>(primitive)) return iterations * cycles_per_random_number;
+  if (ir::is<ir::Scan, ir::SortOrder>(primitive)) {
+    return static_cast<double>(node.shape.elements()) *
+           (ir::is<ir::Scan>(primitive) ? cycles_per_scanned_element : cycles_per_sorted_element);
+  }
   const double vectors = iterations / static_cast<double>(machine.lanes(node.type));
   if (ir::is_product(primitive)) return vectors * cycles_per_vector_product;
   const auto* map = std::get_if<ir::Map>(&primitive);
@@ -42,6 +49,8 @@ double cycles_of(const Kernel& kernel, const Plan& plan, const Machine& machine)
           [](const ProductBody&) { return cycles_per_vector_product; },
           [](const WindowBody& window) { return cycles_per_vector_copy * static_cast<double>(window.taps.size()); },
           [](const IndexedBody&) { return 2 * cycles_per_vector_copy; },
+          [&](const ScanBody& scan) { return cycles_per_scanned_element * static_cast<double>(scan.length) * lanes; },
+          [&](const SortBody& sort) { return cycles_per_sorted_element * static_cast<double>(sort.length) * lanes; },
           [&](const NumberedBody&) { return cycles_per_random_number * lanes; }},
       kernel.body);
   return kernel.iterations() / lanes * per_vector;

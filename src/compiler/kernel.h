@@ -19,14 +19,14 @@ struct Access {
 
 /// One value of a fused expression. Its arguments are earlier instructions, or for `read`, the number of a read.
 struct Instruction {
-  enum class Kind : std::uint8_t { read, cast, apply };
+  enum class Kind : std::uint8_t { read, cast, bit_cast, apply };
   Kind kind;
   DType type;
   std::array<int, 3> arguments{};
   Function function{};
 
   /// How many of the arguments are instructions.
-  int arity() const { return kind == Kind::apply ? arity_of(function) : static_cast<int>(kind == Kind::cast); }
+  int arity() const { return kind == Kind::apply ? arity_of(function) : static_cast<int>(kind != Kind::read); }
 };
 
 /// A fused element-wise expression. It also does all copies, casts and reductions.
@@ -88,11 +88,28 @@ struct WindowBody {
 };
 
 /// A copy in which reads[1] holds indices, each of which moves the source (a gather) or the write (a scatter, which
-/// adds) by `stride`. One outside 0 to `size` − 1 raises `fault`.
+/// folds) by `stride`. One outside 0 to `size` − 1 raises `fault`.
 struct IndexedBody {
   bool scatters;
   Index size, stride;
   int fault;
+  Reduction reduction = Reduction::sum;
+};
+
+/// At each turn of the loops, writes the running totals of a line of `length` elements, which lie these strides apart.
+struct ScanBody {
+  Reduction reduction;
+  Index length, read_stride, write_stride;
+};
+
+/// At each turn of the loops, writes the positions that sort a line, which lies as a scan's does.
+struct SortBody {
+  bool descending;
+  Index length, read_stride, write_stride;
+  /// A grid sorts in passes. Each merges `ways` sorted runs of this length, whose positions lie side by side in
+  /// reads[1] unless they are single elements.
+  Index run = 1;
+  static constexpr Index ways = 8;
 };
 
 /// Writes each element's number, or if there is a read, the random number that its state gives that element.
@@ -112,6 +129,7 @@ struct Threading {
   Index parts = 1;
   Index block_rows = 1, block_columns = 1;
   /// The threads that share a scatter's item. Each takes the indices with one remainder, so none collide.
+  /// A sort has one for each element of its line.
   Index buckets = 1;
 };
 
@@ -122,7 +140,7 @@ enum class LoopRole : std::uint8_t { batch, row, column, term };
 struct Kernel {
   std::vector<Index> extents;
   std::vector<Access> reads, writes;
-  std::variant<MapBody, ProductBody, WindowBody, IndexedBody, NumberedBody> body;
+  std::variant<MapBody, ProductBody, WindowBody, IndexedBody, ScanBody, SortBody, NumberedBody> body;
 
   /// Odd stages run tile by tile, and even ones on whole arrays.
   int stage = 0;

@@ -79,6 +79,13 @@ Loops aligned_loops(const Shape& shape, std::size_t operands) {
   return loops;
 }
 
+/// Over the lines along an axis. The kernel's body walks each line itself.
+Loops line_loops(const Shape& shape, int axis) {
+  Loops loops = aligned_loops(shape, 1);
+  loops.erase(loops.begin() + axis);
+  return loops;
+}
+
 Loops all_loops_of(const Node& node, const std::vector<Shape>& shapes) {
   const auto pooling_loops = [&](const Window& window) {
     Loops loops = aligned_loops(node.shape, 1);
@@ -95,6 +102,8 @@ Loops all_loops_of(const Node& node, const std::vector<Shape>& shapes) {
                    }
                    return loops;
                  },
+                 [&](const Scan& scan) { return line_loops(node.shape, scan.axis); },
+                 [&](const SortOrder& order) { return line_loops(node.shape, order.axis); },
                  [&](const Contract& contract) { return contraction_loops(contract, shapes[0], shapes[1]); },
                  [&](const Convolve& convolve) { return convolution_loops(convolve, shapes, node.shape); },
                  [&](const Pool& pool) { return pooling_loops(pool.window); },
@@ -173,7 +182,11 @@ double operations_of(const Program& program) {
   double total = 0;
   for (NodeId id = 0; id < program.size(); ++id) {
     const Primitive& primitive = program[id].primitive;
-    if (!is_view(primitive) && !is<Input, Constant>(primitive)) total += iterations_of(loops_of(program, id));
+    if (is<Scan, SortOrder>(primitive)) {
+      total += static_cast<double>(program[id].shape.elements());
+    } else if (!is_view(primitive) && !is<Input, Constant>(primitive)) {
+      total += iterations_of(loops_of(program, id));
+    }
   }
   return total;
 }

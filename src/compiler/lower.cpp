@@ -54,31 +54,37 @@ class Lowering {
     const Node& node = program_[id];
     if (const Epilogue* epilogue = epilogues_.ending_at(id)) return product(epilogue->product, id, *epilogue);
     if (is_view(node.primitive)) return view(id);
-    if (!is<Input, Constant, Pad>(node.primitive) && iterations_of(placements_[id].loops) == 0) return zeros(id);
-    std::visit(
-        Overloaded{
-            [&](const Input& input) {
-              const int buffer = plan_.add_buffer({Buffer::Kind::input, node.type, 0, input.binding});
-              values_.define(id, {buffer, {node.shape, input.strides}});
-            },
-            [&](const Constant& constant) {
-              values_.define(id, values_.constant(constant.value, node.shape, node.type));
-            },
-            [&](const Iota&) { numbered(id); }, [&](const Random&) { numbered(id); },
-            [&](const Shuffle&) { numbered(id); },
-            [&](const Map&) { values_.define(id, map(id, placements_[id].stage)); },
-            [&](const Cast&) { compute(id, operands(id), copy_body(program_[node.operands[0]].type, node.type)); },
-            [&](const Reduce& reduce) { reduction(id, reduce.reduction); },
-            [&](const Contract&) { product(id, id, {}); }, [&](const Convolve&) { product(id, id, {}); },
-            [&](const Pool& pool) { pooling(id, pool); },
-            [&](const PoolChoice& choice) { choosing(id, choice.window); },
-            [&](const Unpool&) { values_.define(id, unpooling(id, placements_[id].stage)); },
-            [&](const Pad& pad) { padding(id, pad); },
-            [&](const Concatenate& concatenate) { concatenation(id, concatenate.axis); },
-            [&](const Gather& gather) { indexed(id, gather.axis, false); },
-            [&](const Scatter& scatter) { indexed(id, scatter.axis, true); },
-            [&](const Require& require) { check(id, require.fault); }, [](const auto& /*views and assignments*/) {}},
-        node.primitive);
+    if (!is<Input, Constant, Pad>(node.primitive) && iterations_of(placements_[id].loops) == 0) return nothing(id);
+    std::visit(Overloaded{[&](const Input& input) {
+                            const int buffer = plan_.add_buffer({Buffer::Kind::input, node.type, 0, input.binding});
+                            values_.define(id, {buffer, {node.shape, input.strides}});
+                          },
+                          [&](const Constant& constant) {
+                            values_.define(id, values_.constant(constant.value, node.shape, node.type));
+                          },
+                          [&](const Iota&) { numbered(id); },
+                          [&](const Random&) { numbered(id); },
+                          [&](const Shuffle&) { numbered(id); },
+                          [&](const Map&) { values_.define(id, map(id, placements_[id].stage)); },
+                          [&](const Cast&) {
+                            compute(id, operands(id), copy_body(program_[node.operands[0]].type, node.type));
+                          },
+                          [&](const BitCast&) { bit_casting(id); },
+                          [&](const Scan& scan) { scanning(id, scan); },
+                          [&](const SortOrder& order) { sorting(id, order); },
+                          [&](const Reduce& reduce) { reduction(id, reduce.reduction); },
+                          [&](const Contract&) { product(id, id, {}); },
+                          [&](const Convolve&) { product(id, id, {}); },
+                          [&](const Pool& pool) { pooling(id, pool); },
+                          [&](const PoolChoice& choice) { choosing(id, choice.window); },
+                          [&](const Unpool&) { values_.define(id, unpooling(id, placements_[id].stage)); },
+                          [&](const Pad& pad) { padding(id, pad); },
+                          [&](const Concatenate& concatenate) { concatenation(id, concatenate.axis); },
+                          [&](const Gather& gather) { indexed(id, gather.axis, std::nullopt); },
+                          [&](const Scatter& scatter) { indexed(id, scatter.axis, scatter.reduction); },
+                          [&](const Require& require) { check(id, require.fault); },
+                          [](const auto& /*views and assignments*/) {}},
+               node.primitive);
   }
 
   Slot slot_of(NodeId id) const { return {placements_[id].stage, placements_[id].row_loop}; }
@@ -137,8 +143,14 @@ class Lowering {
                  placements_[id].row_axis());
   }
 
-  /// A sum of no terms, or a result with no elements.
-  void zeros(NodeId id) { values_.define(id, values_.constant(0, program_[id].shape, program_[id].type)); }
+  /// A reduction of no terms, or a result with no elements.
+  void nothing(NodeId id) {
+    const Node& node = program_[id];
+    Reduction reduction = Reduction::sum;
+    if (const auto* reduce = std::get_if<Reduce>(&node.primitive)) reduction = reduce->reduction;
+    if (const auto* scatter = std::get_if<Scatter>(&node.primitive)) reduction = scatter->reduction;
+    values_.define(id, values_.constant(identity_of(reduction), node.shape, node.type));
+  }
 
   void view(NodeId id) {
     const Node& node = program_[id];
@@ -173,6 +185,37 @@ class Lowering {
     kernel.body = std::move(body);
     values_.emit(std::move(kernel));
     return result;
+  }
+
+  void bit_casting(NodeId id) {
+    MapBody body = copy_body(program_[program_[id].operands[0]].type, program_[id].type);
+    body.instructions.back().kind = Instruction::Kind::bit_cast;
+    compute(id, operands(id), std::move(body));
+  }
+
+  void scanning(NodeId id, const Scan& scan) {
+    const Index length = program_[id].shape[scan.axis];
+    if (length == 0) return nothing(id);
+    const Value source = operand(id, 0);
+    const Value result = values_.room_for(id, {source});
+    const auto directed = [&](const Value& value) {
+      return scan.reverse ? Value{value.buffer, value.layout.sliced(scan.axis, length - 1, length, -1)} : value;
+    };
+    const Value from = directed(source);
+    const Value to = directed(result);
+    emit(id, {from}, {to},
+         ScanBody{scan.reduction, length, from.layout.strides[scan.axis], to.layout.strides[scan.axis]});
+    values_.define(id, result);
+  }
+
+  void sorting(NodeId id, const SortOrder& order) {
+    const Index length = program_[id].shape[order.axis];
+    if (length <= 1) return nothing(id);
+    const Value keys = operand(id, 0);
+    const Value result = values_.room_for(id, {keys});
+    emit(id, {keys}, {result},
+         SortBody{order.descending, length, keys.layout.strides[order.axis], result.layout.strides[order.axis]});
+    values_.define(id, result);
   }
 
   void numbered(NodeId id) {
@@ -356,15 +399,19 @@ class Lowering {
     values_.define(id, result);
   }
 
-  void indexed(NodeId id, int axis, bool scatters) {
+  /// A scatter has a reduction, and a gather none.
+  void indexed(NodeId id, int axis, std::optional<Reduction> reduction) {
+    const bool scatters = reduction.has_value();
     const std::vector<Value> reads = operands(id);
     const Value result = values_.room_for(id, reads);
     const Layout& table = scatters ? result.layout : reads[0].layout;
     const Shape& shape = program_[scatters ? id : program_[id].operands[0]].shape;
-    const int fault = add_fault({fmt::format("gather: an index is outside axis {} of {}, which runs from 0 to {}", axis,
-                                             to_string(shape), shape[axis] - 1)});
-    if (scatters) fill(id, result, 0);
-    emit(id, reads, {result}, IndexedBody{scatters, shape[axis], table.strides[axis], fault});
+    const int fault =
+        add_fault({fmt::format("{}: an index is outside axis {} of {}, which runs from 0 to {}",
+                               scatters ? "scatter" : "gather", axis, to_string(shape), shape[axis] - 1)});
+    if (scatters) fill(id, result, identity_of(*reduction));
+    emit(id, reads, {result},
+         IndexedBody{scatters, shape[axis], table.strides[axis], fault, reduction.value_or(Reduction::sum)});
     values_.define(id, result);
   }
 

@@ -20,7 +20,10 @@ void fuse_maps(std::vector<Kernel>& kernels, const Machine& machine, const Plan&
 /// Cuts runs of kernels on tiles that outgrow the cache into slices, each of which goes through the whole run.
 std::vector<Kernel> slice_large_tiles(std::vector<Kernel> kernels, Plan& plan);
 
-/// For a grid instead: orders each kernel's loops, and divides it among threads. A sum that several groups share gets
+/// For a grid instead: turns each long scan and each sort into kernels that give many threads a little work each.
+std::vector<Kernel> split_lines(std::vector<Kernel> kernels, Plan& plan);
+
+/// Then orders each kernel's loops, and divides it among threads. A sum that several groups share gets
 /// a second kernel, which finishes it.
 std::vector<Kernel> assign_threads(std::vector<Kernel> kernels, const Grid& grid, Plan& plan);
 

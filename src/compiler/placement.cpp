@@ -27,7 +27,7 @@ Kind natural_kind(const Program& program, NodeId id, const Placements& placement
   const Placement& placement = placements[id];
   const Primitive& primitive = program[id].primitive;
   if (placement.row_loop < 0 || iterations_of(placement.loops) == 0 || program[id].shape.elements() == 0 ||
-      is<Input, Constant, Iota, Scatter, Assign>(primitive)) {
+      is<Input, Constant, Iota, Scan, SortOrder, Scatter, Assign>(primitive)) {
     return Kind::whole;
   }
   if (is_view(primitive)) return placements.is_in_tile(program, id, 0) ? Kind::rows : Kind::whole;

@@ -40,7 +40,7 @@ Plan make_plan(const ir::Program& program, const Machine& machine) {
   Plan plan;
   std::vector<Kernel> kernels = lower(simple, place_nodes(simple, machine), machine, plan);
   fuse_maps(kernels, machine, plan);
-  kernels = machine.grid ? assign_threads(std::move(kernels), *machine.grid, plan)
+  kernels = machine.grid ? assign_threads(split_lines(std::move(kernels), plan), *machine.grid, plan)
                          : slice_large_tiles(std::move(kernels), plan);
   schedule_phases(std::move(kernels), machine, plan);
   lay_out_arena(machine, plan);

@@ -100,7 +100,7 @@ Shape Values::axis_order(NodeId id, const std::vector<Value>& operands) const {
     const bool many_channels = node.shape[1] / convolve->groups * 2 >= machine_.lanes(node.type);
     if (convolve->finds != Convolve::Finds::filters && many_channels && !machine_.grid)
       return with_axis_innermost(rank, 1);
-  } else if (is<Map, Cast, Pool, PoolChoice, Unpool, Pad>(node.primitive)) {
+  } else if (is<Map, Cast, BitCast, Scan, Pool, PoolChoice, Unpool, Pad>(node.primitive)) {
     // The last operand comes first, because for a gradient it is the one from the forward pass.
     for (auto operand = operands.rbegin(); operand != operands.rend(); ++operand) {
       const Layout& layout = operand->layout;

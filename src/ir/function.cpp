@@ -1,6 +1,7 @@
 #include "ir/function.h"
 
 #include <array>
+#include <limits>
 
 namespace weft {
 namespace {
@@ -29,7 +30,14 @@ bool is_predicate(Function function) {
 
 Function folding(Reduction reduction) {
   if (reduction == Reduction::sum) return Function::add;
+  if (reduction == Reduction::product) return Function::multiply;
   return reduction == Reduction::maximum ? Function::maximum : Function::minimum;
+}
+
+double identity_of(Reduction reduction) {
+  if (reduction == Reduction::sum) return 0;
+  if (reduction == Reduction::product) return 1;
+  return (reduction == Reduction::maximum ? -1 : 1) * std::numeric_limits<double>::infinity();
 }
 
 }  // namespace weft

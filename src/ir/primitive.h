@@ -53,11 +53,31 @@ struct Cast {
   bool operator==(const Cast&) const = default;
 };
 
+/// (x): the same bits, in the result's type, which is as wide.
+struct BitCast {
+  bool operator==(const BitCast&) const = default;
+};
+
 /// (x): the reduced axes stay, with size 1.
 struct Reduce {
   Reduction reduction;
   AxisSet axes;
   bool operator==(const Reduce&) const = default;
+};
+
+/// (x): the sum or product of each element with those before it on the axis, or with those after it.
+struct Scan {
+  Reduction reduction;
+  int axis;
+  bool reverse;
+  bool operator==(const Scan&) const = default;
+};
+
+/// (x): the int64 positions that put each line along the axis in order. Ties keep theirs, and NaN counts as largest.
+struct SortOrder {
+  int axis;
+  bool descending;
+  bool operator==(const SortOrder&) const = default;
 };
 
 /// (a, b): sums a·b over the labels that the result lacks. Each axis has a label.
@@ -138,9 +158,10 @@ struct Gather {
   bool operator==(const Gather&) const = default;
 };
 
-/// (slices, int64 indices): adds each slice to zeros, at the place that `Gather` would take it from.
+/// (slices, int64 indices): folds each slice into the reduction's identity, where `Gather` would take it from.
 struct Scatter {
   int axis;
+  Reduction reduction = Reduction::sum;
   bool operator==(const Scatter&) const = default;
 };
 
@@ -162,9 +183,9 @@ struct Assign {
   bool operator==(const Assign&) const = default;
 };
 
-using Primitive =
-    std::variant<Input, Constant, Iota, Random, Shuffle, Map, Cast, Reduce, Contract, Convolve, Pool, PoolChoice,
-                 Unpool, Reshape, Permute, Slice, Broadcast, Pad, Concatenate, Gather, Scatter, Require, Assign>;
+using Primitive = std::variant<Input, Constant, Iota, Random, Shuffle, Map, Cast, BitCast, Reduce, Scan, SortOrder,
+                               Contract, Convolve, Pool, PoolChoice, Unpool, Reshape, Permute, Slice, Broadcast, Pad,
+                               Concatenate, Gather, Scatter, Require, Assign>;
 
 template <class... Kinds>
 bool is(const Primitive& primitive) {

@@ -13,7 +13,7 @@ Shape reduced_shape(const Reduce& reduce, const Shape& x) {
   Shape result = x;
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (!contains(reduce.axes, axis)) continue;
-    if (x[axis] == 0 && reduce.reduction != Reduction::sum) {
+    if (x[axis] == 0 && (reduce.reduction == Reduction::maximum || reduce.reduction == Reduction::minimum)) {
       fail("{}: axis {} of {} is empty", name_of(folding(reduce.reduction)), axis, x);
     }
     result[axis] = 1;
@@ -139,6 +139,21 @@ Shape gathered_shape(const Shape& x, const Shape& indices, int axis) {
   Shape result = x;
   result.erase(axis);
   for (int place = 0; place < indices.rank(); ++place) result.insert(axis + place, indices[place]);
+  return result;
+}
+
+Shape scattered_shape(const Shape& slices, const Shape& indices, int axis, Index size) {
+  Shape result = slices;
+  bool fits = axis >= 0 && axis + indices.rank() <= slices.rank();
+  for (int place = 0; fits && place < indices.rank(); ++place) {
+    fits = result[axis] == indices[place];
+    result.erase(axis);
+  }
+  if (!fits)
+    fail("scatter: the slices {} must have the shape of the indices {} from axis {} on", slices, indices, axis);
+  if (size < (slices.elements() > 0 ? 1 : 0))
+    fail("scatter: an axis of size {} has no room for slices {}", size, slices);
+  result.insert(axis, size);
   return result;
 }
 

@@ -17,6 +17,7 @@ Shape reshaped_shape(const Shape& x, const Shape& target);
 Shape padded_shape(const Shape& x, const Shape& before, const Shape& after);
 Shape concatenated_shape(std::span<const Shape> parts, int axis);
 Shape gathered_shape(const Shape& x, const Shape& indices, int axis);
+Shape scattered_shape(const Shape& slices, const Shape& indices, int axis, Index size);
 bool broadcasts_to(const Shape& x, const Shape& target);
 
 /// The axis with this label, or −1.

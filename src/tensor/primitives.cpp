@@ -21,6 +21,13 @@ DType floating_type(std::string_view caller, const Tensor& a, const Tensor& b) {
   return type;
 }
 
+Tensor wide_indices(std::string_view caller, const Tensor& indices) {
+  if (!is_integer(indices.dtype())) fail("{}: the indices must be integers, not {}", caller, indices.dtype());
+  return indices.to(DType::int64);
+}
+
+bool accumulates(Reduction reduction) { return reduction == Reduction::sum || reduction == Reduction::product; }
+
 Shape labels_of(std::string_view letters) {
   Shape labels;
   for (const char letter : letters) labels.push_back(letter);
@@ -40,6 +47,7 @@ Tensor map(Function function, const Tensor& a, const Tensor& b, const Tensor& c)
   for (const Tensor& operand : used) shape = broadcast_shapes(name_of(function), shape, operand.shape());
   for (const Tensor& operand : used.subspan(selects ? 1 : 0)) type = promote(type, operand.dtype());
   if (needs_floating(function) && !is_floating(type)) type = DType::float32;
+  if (needs_integers(function) && is_floating(type)) fail("{}: needs integers, not {}", name_of(function), type);
 
   const DType working = working_type(type);
   if (selects && a.dtype() != working) operands[0] = a.to(DType::boolean);
@@ -51,9 +59,16 @@ Tensor map(Function function, const Tensor& a, const Tensor& b, const Tensor& c)
   return apply(ir::Map{function}, used, shape, working).to(DType::boolean);
 }
 
+Tensor bit_cast(const Tensor& x, DType type) {
+  if (size_of(type) != size_of(x.dtype())) fail("bit_cast: {} and {} must have the same width", x.dtype(), type);
+  // Between integers of one width, a conversion keeps the bits.
+  if (is_floating(type) == is_floating(x.dtype())) return x.detached().to(type);
+  return apply(ir::BitCast{}, {x}, x.shape(), type);
+}
+
 Tensor reduce(Reduction reduction, const Tensor& x, AxisSet axes) {
   const ir::Reduce reduce{reduction, axes};
-  const DType type = reduction == Reduction::sum && !is_floating(x.dtype()) ? DType::int64 : x.dtype();
+  const DType type = accumulates(reduction) && !is_floating(x.dtype()) ? DType::int64 : x.dtype();
   const DType working = working_type(type);
   return apply(reduce, {x.to(working)}, ir::reduced_shape(reduce, x.shape()), working).to(type);
 }
@@ -67,6 +82,19 @@ Tensor sum_to(const Tensor& x, const Shape& shape) {
     if (x.shape()[axis] != 1 && (axis < lead || shape[axis - lead] == 1)) axes |= axis_bit(axis);
   }
   return (axes == 0 ? x : reduce(Reduction::sum, x, axes)).reshape(shape);
+}
+
+Tensor scan(Reduction reduction, const Tensor& x, int axis, bool reverse) {
+  if (!accumulates(reduction)) fail("scan: takes sums and products, not a {}", name_of(folding(reduction)));
+  axis = resolve_axis("scan", axis, x.shape());
+  const DType type = x.dtype() == DType::boolean ? DType::int64 : x.dtype();
+  const DType working = working_type(type);
+  return apply(ir::Scan{reduction, axis, reverse}, {x.to(working)}, x.shape(), working).to(type);
+}
+
+Tensor sort_order(const Tensor& x, int axis, bool descending) {
+  const ir::SortOrder order{resolve_axis("sort", axis, x.shape()), descending};
+  return apply(order, {x.to(working_type(x.dtype()))}, x.shape(), DType::int64);
 }
 
 Tensor contract(std::string_view caller, const Tensor& a, std::string_view a_axes, const Tensor& b,
@@ -89,7 +117,8 @@ Tensor convolve(std::string_view caller, const Tensor& x, const Tensor& filters,
 
 Tensor pool(std::string_view caller, Reduction reduction, const Tensor& x, const Shape& size, const Shape& stride,
             const Shape& dilation) {
-  if (reduction == Reduction::minimum) fail("{}: pooling takes sums and maxima, not minima", caller);
+  if (reduction != Reduction::sum && reduction != Reduction::maximum)
+    fail("{}: pooling takes only sums and maxima", caller);
   const ir::Pool pool{reduction, {size, stride, dilation}};
   const Shape shape = ir::pooled_shape(caller, pool.window, x.shape());
   // A maximum's place in its window is counted in floats.
@@ -121,9 +150,19 @@ Tensor concatenate(std::span<const Tensor> parts, int axis) {
 
 Tensor gather(const Tensor& x, const Tensor& indices, int axis) {
   axis = resolve_axis("gather", axis, x.shape());
-  if (!is_integer(indices.dtype())) fail("gather: the indices must be integers, not {}", indices.dtype());
-  return apply(ir::Gather{axis}, {x, indices.to(DType::int64)}, ir::gathered_shape(x.shape(), indices.shape(), axis),
-               x.dtype());
+  return apply(ir::Gather{axis}, {x, wide_indices("gather", indices)},
+               ir::gathered_shape(x.shape(), indices.shape(), axis), x.dtype());
+}
+
+Tensor scatter(Reduction reduction, const Tensor& slices, const Tensor& indices, int axis, Index size) {
+  if (axis < 0) axis += slices.rank() - indices.rank() + 1;
+  const Shape shape = ir::scattered_shape(slices.shape(), indices.shape(), axis, size);
+  const DType type = slices.dtype();
+  // A count of truths could wrap round to zero.
+  if (type == DType::boolean && reduction == Reduction::sum) reduction = Reduction::maximum;
+  const DType working = working_type(type);
+  return apply(ir::Scatter{axis, reduction}, {slices.to(working), wide_indices("scatter", indices)}, shape, working)
+      .to(type);
 }
 
 void require(const Tensor& condition, const std::string& message) {

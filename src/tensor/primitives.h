@@ -17,13 +17,24 @@ namespace weft::primitive {
 Tensor scalar(double value, const Tensor& like);
 
 /// An element-wise function of broadcast operands. Integers become float32 where the function needs floats.
-/// Predicates give booleans, and `select` takes a condition of any type.
+/// Predicates give booleans, and `select` takes a condition of any type. The functions of bits refuse floats.
 Tensor map(Function function, const Tensor& a, const Tensor& b = {}, const Tensor& c = {});
 
-/// Reduces `axes` to size 1, keeping them. Sums of integers and booleans are int64. Tied extremes share a gradient.
+/// The same bits as another type of the same width. No gradient flows through it. Any byte but 0 becomes true.
+Tensor bit_cast(const Tensor& x, DType type);
+
+/// Reduces `axes` to size 1, keeping them. Sums and products of integers and booleans are int64. Tied extremes share a
+/// gradient.
 Tensor reduce(Reduction reduction, const Tensor& x, AxisSet axes);
 /// Sums `x` down to a shape that broadcasts to its own.
 Tensor sum_to(const Tensor& x, const Shape& shape);
+
+/// The running sum or product along `axis`, each element included, from the start or else from the end. It has x's
+/// type, but booleans are counted in int64.
+Tensor scan(Reduction reduction, const Tensor& x, int axis, bool reverse = false);
+
+/// The int64 positions along `axis` that put each line of `x` in order. Ties keep theirs, and NaN counts as largest.
+Tensor sort_order(const Tensor& x, int axis, bool descending);
 
 /// A product in Einstein's notation: `contract("linear", x, "bi", w, "oi", "bo")` is x·wᵀ. A letter names one axis of
 /// one size, at most once in each place. A letter found in one place alone must have size 1, which is how an axis
@@ -47,6 +58,11 @@ Tensor concatenate(std::span<const Tensor> parts, int axis);
 
 /// The slices of `x` along `axis` at the integers `indices`, whose axes take its place. Throws on one out of range.
 Tensor gather(const Tensor& x, const Tensor& indices, int axis);
+
+/// The transpose of `gather`. From `axis` on, `slices` has the axes of `indices`, and one of `size` takes their place.
+/// Each place holds the reduction of the slices sent to it, in their type: with none, 0, 1, or the type's lowest or
+/// highest value. Tied extremes share a gradient. Throws on an index out of range.
+Tensor scatter(Reduction reduction, const Tensor& slices, const Tensor& indices, int axis, Index size);
 
 /// Uniform numbers in [0, 1) from the calling thread's generator.
 Tensor random(const Shape& shape, DType type);

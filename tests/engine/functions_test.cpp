@@ -60,6 +60,15 @@ TEST(Functions, AgreeWithLibmOnOrdinaryAndSpecialValues) {
       {Function::cos, std::cos},
       {Function::tanh, std::tanh},
       {Function::erf, std::erf},
+      {Function::tan, std::tan},
+      {Function::asin, std::asin},
+      {Function::acos, std::acos},
+      {Function::atan, std::atan},
+      {Function::sinh, std::sinh},
+      {Function::cosh, std::cosh},
+      {Function::asinh, std::asinh},
+      {Function::acosh, std::acosh},
+      {Function::atanh, std::atanh},
       {Function::sqrt, std::sqrt},
       {Function::floor, std::floor},
       {Function::ceil, std::ceil},
@@ -79,6 +88,8 @@ TEST(Functions, BinaryOnesFollowIeeeOnSpecialValues) {
   const auto either_nan = [](double a, double b) { return std::isnan(a) || std::isnan(b); };
   const std::vector<std::pair<Function, std::function<double(double, double)>>> cases{
       {Function::power, [](double a, double b) { return std::pow(a, b); }},
+      {Function::remainder, [](double a, double b) { return std::fmod(a, b); }},
+      {Function::atan2, [](double y, double x) { return std::atan2(y, x); }},
       {Function::divide, std::divides{}},
       {Function::equal, std::equal_to{}},
       {Function::not_equal, std::not_equal_to{}},
@@ -105,20 +116,41 @@ TEST(Functions, IntegersWrapAndNeverTrap) {
   const Tensor a = Tensor::from_values<Index>({7, -7, 5, lowest}, {4});
   const Tensor b = Tensor::from_values<Index>({2, 2, 0, -1}, {4});
   EXPECT_EQ(map(Function::divide, a, b).to_vector<Index>(), (std::vector<Index>{3, -3, 0, lowest}));
+  EXPECT_EQ(map(Function::remainder, a, b).to_vector<Index>(), (std::vector<Index>{1, -1, 0, 0}));
   const Tensor bytes = Tensor::from_values<std::uint8_t>({200, 3}, {2});
   EXPECT_EQ(map(Function::add, bytes, bytes).to_vector<int>(), (std::vector{144, 6}));
+}
+
+TEST(Functions, ShiftsPastTheWidthMoveEveryBitOut) {
+  const Tensor x = Tensor::from_values<std::int8_t>({-100, 100}, {2, 1});
+  const Tensor by = Tensor::from_values<std::int8_t>({1, 7, 8, 64, -1}, {5});
+  EXPECT_EQ(map(Function::shift_left, x, by).to_vector<int>(), (std::vector{56, 0, 0, 0, 0, -56, 0, 0, 0, 0}));
+  EXPECT_EQ(map(Function::shift_right, x, by).to_vector<int>(), (std::vector{-50, -1, -1, -1, -1, 50, 0, 0, 0, 0}));
+  EXPECT_EQ(map(Function::shift_right, x.to(DType::uint8), by.to(DType::uint8)).to_vector<int>(),
+            (std::vector{78, 1, 0, 0, 0, 50, 0, 0, 0, 0}));
+  EXPECT_THROW(map(Function::shift_left, x, Tensor::ones({})), Error);
+}
+
+TEST(Functions, BitCastsKeepTheBits) {
+  using primitive::bit_cast;
+  const Tensor x = Tensor::from_vector({1, -2.5}, {2});
+  EXPECT_EQ(bit_cast(x, DType::uint32).to_vector<Index>(), (std::vector<Index>{0x3f800000, 0xc0200000}));
+  EXPECT_EQ(bit_cast(x.to(DType::float16), DType::uint16).to_vector<int>(), (std::vector{0x3c00, 0xc100}));
+  EXPECT_EQ(bit_cast(Tensor::from_values<Index>({0x4004000000000000}, {}), DType::float64).item(), 2.5);
+  EXPECT_THROW(bit_cast(x, DType::int64), Error);
 }
 
 TEST(Functions, EveryGradientMatchesFiniteDifferences) {
   Dice dice(1);
   for (std::size_t number = 0; number < function_count; ++number) {
     const auto function = static_cast<Function>(number);
-    if (is_predicate(function)) continue;
+    if (is_predicate(function) || needs_integers(function)) continue;
     std::array<Tensor, 3> operands;
-    // From 0.1 to 0.4: inside every domain, and away from every step.
+    // From 0.1 to 0.4: inside every domain but one, and away from every step.
+    const double middle = function == Function::acosh ? 1.25 : 0.25;
     for (Tensor& operand : operands) {
       const Tensor unit = dice.values({7}, DType::float64);
-      operand = map(Function::multiply_add, unit, primitive::scalar(0.15, unit), primitive::scalar(0.25, unit))
+      operand = map(Function::multiply_add, unit, primitive::scalar(0.15, unit), primitive::scalar(middle, unit))
                     .requires_gradients();
     }
     map(function, operands[0], operands[1], operands[2]).backward();

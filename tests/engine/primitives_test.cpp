@@ -1,7 +1,10 @@
 #include "tensor/primitives.h"
 
+#include <numeric>
+
 #include "engine/devices.h"
 #include "engine/dice.h"
+#include "weft/autograd.h"
 
 // Each primitive against a loop written straight from its definition, on odd sizes and strided views.
 namespace weft {
@@ -147,10 +150,132 @@ TEST(Primitives, GatherRefusesAnIndexOutsideTheAxis) {
     EXPECT_THROW(gather(Tensor::ones({3, 2}), Tensor::from_values<int>({0, index}, {2}), 0), Error);
 }
 
+Tensor whole_numbers(Dice& dice, const Shape& shape, double largest, DType type) {
+  const Tensor unit = dice.strided_values(shape, DType::float32);
+  return map(Function::round, map(Function::multiply, unit, scalar(largest, unit))).to(type);
+}
+
+double folded(Reduction reduction, double total, double value) {
+  if (reduction == Reduction::sum) return total + value;
+  if (reduction == Reduction::product) return total * value;
+  return reduction == Reduction::maximum ? std::max(total, value) : std::min(total, value);
+}
+
+TEST(Primitives, ScansAndProductsMatchTheirDefinition) {
+  for_many_cases(100, [](Dice& dice, DType type, double tolerance) {
+    Shape shape{dice.between(0, 5), dice.between(1, 9)};
+    shape.insert(dice.below(3), dice.between(1, 600));
+    const int axis = dice.below(3);
+    const bool reverse = dice.one_in(2);
+    const Reduction reduction = dice.among({Reduction::sum, Reduction::product});
+    Tensor x = dice.strided_values(shape, type);
+    if (reduction == Reduction::product) x = map(Function::multiply_add, x, scalar(0.1, x), scalar(-1, x));
+    if (dice.one_in(4)) x = whole_numbers(dice, shape, 1.2, DType::int16);
+    std::vector<double> expected(shape.elements());
+    std::vector<double> totals;
+    Shape lines = shape;
+    lines[axis] = 1;
+    for_each_position(lines, [&](Shape position) {
+      double total = reduction == Reduction::product ? 1 : 0;
+      for (Index step = 0; step < shape[axis]; ++step) {
+        position[axis] = reverse ? shape[axis] - 1 - step : step;
+        expected[number_of(position, shape)] = total = folded(reduction, total, x[position]);
+      }
+      totals.push_back(total);
+    });
+    EXPECT_TRUE(agree(read_directly(scan(reduction, x, axis, reverse)), expected, tolerance)) << shape << axis;
+    EXPECT_TRUE(agree(read_directly(reduce(reduction, x, axis_bit(axis))), totals, tolerance)) << shape << axis;
+  });
+}
+
+TEST(Primitives, SortingIsStableWithNaNLargest) {
+  for_many_cases(60, [](Dice& dice, DType /*type*/, double /*tolerance*/) {
+    const Shape shape{dice.between(0, 4), dice.between(1, 200), dice.between(1, 20)};
+    const DType type =
+        dice.among({DType::float32, DType::float64, DType::float16, DType::int8, DType::uint64, DType::boolean});
+    // Dividing by zero brings in both zeros, both infinities and NaN.
+    const Tensor x = map(Function::divide, whole_numbers(dice, shape, 4, type), whole_numbers(dice, shape, 2, type));
+    const int axis = dice.below(3);
+    const bool descending = dice.one_in(2);
+    const Tensor order = sort_order(x, axis, descending);
+    Shape lines = shape;
+    lines[axis] = 1;
+    for_each_position(lines, [&](Shape position) {
+      std::vector<std::pair<bool, double>> keys;
+      std::vector<double> actual;
+      for (; position[axis] < shape[axis]; ++position[axis]) {
+        keys.emplace_back(std::isnan(x[position]), std::isnan(x[position]) ? 0 : x[position]);
+        actual.push_back(order[position]);
+      }
+      std::vector<int> expected(keys.size());
+      std::iota(expected.begin(), expected.end(), 0);
+      std::ranges::stable_sort(expected,
+                               [&](int a, int b) { return descending ? keys[b] < keys[a] : keys[a] < keys[b]; });
+      ASSERT_TRUE(agree(actual, {expected.begin(), expected.end()}, 0)) << shape << axis;
+    });
+  });
+}
+
+TEST(Primitives, ScatterFoldsSlicesIntoTheIdentity) {
+  for_many_cases(100, [](Dice& dice, DType type, double tolerance) {
+    const Shape shape{dice.between(0, 9), dice.between(1, 20), dice.between(1, 9)};
+    const Reduction reduction =
+        dice.among({Reduction::sum, Reduction::product, Reduction::maximum, Reduction::minimum});
+    const Tensor slices = whole_numbers(dice, shape, 2, dice.one_in(3) ? DType::int32 : type);
+    const int axis = dice.below(3);
+    const Index size = dice.between(1, 9);
+    std::vector<int> indices(shape[axis]);
+    for (int& index : indices) index = dice.below(size);
+    const Tensor result = scatter(reduction, slices, Tensor::from_values(indices, {indices.size()}), axis, size);
+    std::vector<double> expected(result.elements(), scalar(identity_of(reduction), slices).item());
+    for_each_position(shape, [&](Shape position) {
+      const double value = slices[position];
+      position[axis] = indices[position[axis]];
+      double& total = expected[number_of(position, result.shape())];
+      total = folded(reduction, total, value);
+    });
+    EXPECT_TRUE(agree(read_directly(result), expected, tolerance)) << shape << axis;
+  });
+  EXPECT_THROW(scatter(Reduction::sum, Tensor::ones({2}), Tensor::from_values<int>({0, -1}, {2}), 0, 3), Error);
+  EXPECT_THROW(scatter(Reduction::sum, Tensor::ones({3}), Tensor::arange(2), 0, 3), Error);
+}
+
+TEST(Primitives, GradientsOfFoldsAreRightAtZeros) {
+  // The rows have no zero, one and two.
+  const Tensor x = Tensor::from_values<double>({2, -3, 0.5, 4, 1.5, 0, -2, 3, 5, 0, 7, 0}, {3, 4}).requires_gradients();
+  const Tensor places = Tensor::from_values<int>({1, 0, 0, 1}, {4});
+  using Fold = std::function<Tensor(const Tensor&)>;
+  std::vector<Fold> folds{[](const Tensor& y) { return reduce(Reduction::product, y, 0b10); }};
+  for (const Reduction reduction : {Reduction::sum, Reduction::product}) {
+    for (const bool reverse : {false, true})
+      folds.emplace_back([=](const Tensor& y) { return scan(reduction, y, 1, reverse); });
+  }
+  for (const Reduction reduction : {Reduction::sum, Reduction::product, Reduction::maximum, Reduction::minimum}) {
+    folds.emplace_back([=](const Tensor& y) { return scatter(reduction, y, places, 1, 2); });
+  }
+  for (const Fold& fold : folds) {
+    const Tensor weights = Dice(1).values(fold(x).shape(), DType::float64);
+    const auto score = [&](const Tensor& y) {
+      return reduce(Reduction::sum, map(Function::multiply, fold(y), weights), 0b11);
+    };
+    std::vector<double> slopes;
+    for (Index at = 0; at < x.elements(); ++at) {
+      const auto score_after = [&](double shift) {
+        std::vector<double> moved = values_of(x);
+        moved[at] += shift;
+        return score(Tensor::from_values(moved, x.shape())).item();
+      };
+      slopes.push_back((score_after(1e-6) - score_after(-1e-6)) / 2e-6);
+    }
+    EXPECT_TRUE(agree(values_of(gradients_of(score(x), {x})[0]), slopes, 1e-8)) << "fold " << &fold - folds.data();
+  }
+}
+
 TEST(Primitives, LongFloat32SumsKeepTheirDigits) {
   const Tensor tenths = Tensor::from_scalar(0.1, {1}).broadcast_to({10'000'000, 3});
   EXPECT_NEAR(reduce(Reduction::sum, tenths, 0b11).item(), 3e6, 3);
   EXPECT_NEAR((reduce(Reduction::sum, tenths, 0b01)[{0, 2}]), 1e6, 3);
+  EXPECT_NEAR((scan(Reduction::sum, tenths.slice(0, 0, 1'000'000), 0)[{999'999, 2}]), 1e5, 0.01);
 }
 
 TEST(Primitives, ExtremesPassOnNaN) {

@@ -2,6 +2,7 @@
 #include "engine/devices.h"
 #include "engine/dice.h"
 #include "gpu/adapters.h"
+#include "tensor/primitives.h"
 #include "weft/weft.h"
 
 // One list of cases, each of which every device must compute as the CPU does, forward and backward.
@@ -54,6 +55,12 @@ std::vector<Case> small_cases() {
        [](const Tensors& x) { return sum(x[0], 1) * max(x[0]) + mean(x[1]); }},
       {"ProductAlongItsTerms", {{5, 131}, {7, 131}}, [](const Tensors& x) { return linear(x[0], x[1]); }},
       {"RepeatedIndices", {{5, 3}}, [](const Tensors& x) { return gather(x[0], labels_for(11, 5)); }, true},
+      {"ScansAndSorts",
+       {{3, 300}},
+       [](const Tensors& x) {
+         return primitive::scan(Reduction::sum, x[0], 1) +
+                primitive::scan(Reduction::product, x[0], 0) * primitive::sort_order(x[0], 1, false) / 300;
+       }},
       {"OverlappingWindows",
        {{1, 2, 7, 6}},
        [](const Tensors& x) { return max_pool(x[0], 3, {.stride = 2}) + average_pool(x[0], 3, {.stride = 2}); },
@@ -108,6 +115,14 @@ std::vector<Case> large_cases() {
       {"Embedding",
        {{211, 33}},
        [](const Tensors& x) { return gather(x[0], labels_for(1003, 211).reshape({17, 59})); }},
+      {"ScatteredProductsAndExtremes",
+       {{23, 5}},
+       [](const Tensors& x) {
+         const Tensor places = labels_for(23, 2);
+         return primitive::scatter(Reduction::product, x[0] * 0.3 + 1, places, 0, 2) *
+                    primitive::scatter(Reduction::minimum, x[0], places, 0, 2) +
+                primitive::reduce(Reduction::product, x[0] * 0.1 - 1, 0b01);
+       }},
       {"Losses",
        {{129, 7}, {129, 7}},
        [](const Tensors& x) {

@@ -95,7 +95,7 @@ TEST(Elements, EveryFunctionMeetsSpecialValuesAsOnTheCpu) {
     Tensors all;
     for (std::size_t number = 0; number < function_count; ++number) {
       const auto function = static_cast<Function>(number);
-      if (is_floating(a.dtype()) || !needs_floating(function))
+      if (is_floating(a.dtype()) ? !needs_integers(function) : !needs_floating(function))
         all.push_back(primitive::map(function, a, b, primitive::scalar(0.25, a)));
     }
     return all;
@@ -112,11 +112,33 @@ TEST(Elements, EveryFunctionMeetsSpecialValuesAsOnTheCpu) {
   }
 }
 
+TEST(Elements, HaveTheCpusBitsAndOrder) {
+  const std::vector<double> numbers = awkward_numbers();
+  for (const Device& device : gpu_devices()) {
+    for (const auto& [floats, integers] :
+         {std::pair{DType::float16, DType::int16}, {DType::float32, DType::uint32}, {DType::float64, DType::int64}}) {
+      if (floats == DType::float64 && !device.has_float64()) continue;
+      const auto examined = [&, floats = floats, integers = integers](const Tensor& x) {
+        const Tensor bits = primitive::bit_cast(x, integers);
+        return Tensors{bits, primitive::bit_cast(bits + 1, floats), primitive::sort_order(x, 0, true),
+                       primitive::sort_order(bits, 0, false)};
+      };
+      const Tensor x = Tensor::from_values(numbers, {numbers.size()}).to(floats);
+      expect_same(compile(examined)(x.to(device)), examined(x), 0, std::string(name_of(floats)));
+    }
+  }
+}
+
 TEST(Elements, ConstantsCountsAndIntegerSumsAreExact) {
   const auto made = [] {
     const Tensor numbers = Tensor::arange(70001);
-    return Tensors{sum(numbers * numbers), min(numbers.to(DType::int32) - 5), Tensor::from_scalar(-3, {5}, DType::int8),
-                   Tensor::from_scalar(0.1, {3}, DType::float16), Tensor::from_scalar(-Limits::infinity(), {2})};
+    return Tensors{sum(numbers * numbers),
+                   primitive::scan(Reduction::sum, numbers, 0, true),
+                   primitive::sort_order((numbers * numbers).to(DType::uint8), 0, false),
+                   min(numbers.to(DType::int32) - 5),
+                   Tensor::from_scalar(-3, {5}, DType::int8),
+                   Tensor::from_scalar(0.1, {3}, DType::float16),
+                   Tensor::from_scalar(-Limits::infinity(), {2})};
   };
   const Tensors expected = made();
   for (const Device& device : gpu_devices()) {

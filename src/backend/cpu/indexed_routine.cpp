@@ -31,7 +31,7 @@ class IndexedRoutine final : public Routine {
     picks_ = take_axis(axes, true);
     lookahead_ = std::min<Index>((slice_.extent - 1) * size_, 96);
     walk_ = Walk(std::move(axes), element_sizes(kernel, plan));
-    block_ = body.scatters ? merge_loop(Reduction::sum, type, type, false) : copy_loop(type, simd);
+    block_ = body.scatters ? merge_loop(body.reduction, type, type, false) : copy_loop(type, simd);
     if (!body.scatters && size_ >= 4 && picks_.strides[destination] == 1 &&
         (slice_.strides[source] == 1 || slice_.extent == 1)) {
       transpose_ = simd.of(type).transpose;

@@ -52,6 +52,8 @@ std::unique_ptr<Routine> make_routine(const ProductBody& body, const Kernel& ker
 std::unique_ptr<Routine> make_routine(const WindowBody& body, const Kernel& kernel, const Plan& plan, const Simd& simd);
 std::unique_ptr<Routine> make_routine(const IndexedBody& body, const Kernel& kernel, const Plan& plan,
                                       const Simd& simd);
+std::unique_ptr<Routine> make_routine(const ScanBody& body, const Kernel& kernel, const Plan& plan, const Simd& simd);
+std::unique_ptr<Routine> make_routine(const SortBody& body, const Kernel& kernel, const Plan& plan, const Simd& simd);
 std::unique_ptr<Routine> make_routine(const NumberedBody& body, const Kernel& kernel, const Plan& plan,
                                       const Simd& simd);
 

@@ -1,6 +1,7 @@
 #include "backend/cpu/scalar_loops.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -31,6 +32,13 @@ template <class T> T abs(T x) { return select(less(x, T{0}), negate(x), x); }
 template <class T> T minimum(T a, T b) { return std::min(a, b); }
 template <class T> T maximum(T a, T b) { return std::max(a, b); }
 template <class T> T at_least(T x, double limit) { return std::max(x, number(x, limit)); }
+template <class T> T bit_and(T a, T b) { return a & b; }
+template <class T> T bit_or(T a, T b) { return a | b; }
+template <class T> T bit_xor(T a, T b) { return a ^ b; }
+template <class T> T bit_count(T x) { return static_cast<T>(std::popcount(static_cast<std::make_unsigned_t<T>>(x))); }
+template <class T> bool keeps_bits(T shift) { return static_cast<Bits>(shift) < 8 * sizeof(T); }
+template <class T> T shift_left(T x, T shift) { return keeps_bits(shift) ? static_cast<T>(static_cast<Bits>(x) << shift) : 0; }
+template <class T> T shift_right(T x, T shift) { return keeps_bits(shift) ? x >> shift : negate(less(x, T{0})); }
 // clang-format on
 
 template <class T>
@@ -38,6 +46,11 @@ T divide(T a, T b) {
   if (b == 0) return 0;
   // The lowest number over −1 would trap.
   return std::is_signed_v<T> && b == static_cast<T>(-1) ? negate(a) : static_cast<T>(a / b);
+}
+
+template <class T>
+T remainder(T a, T b) {
+  return b == 0 ? 0 : subtract(a, multiply(divide(a, b), b));
 }
 
 #define WEFT_FORMULA inline
@@ -94,6 +107,8 @@ template <Reduction reduction, class T>
 T fold(T total, T value) {
   if constexpr (reduction == Reduction::sum && std::is_integral_v<T>) return integer::add(total, value);
   if constexpr (reduction == Reduction::sum) return total + value;
+  if constexpr (reduction == Reduction::product && std::is_integral_v<T>) return integer::multiply(total, value);
+  if constexpr (reduction == Reduction::product) return total * value;
   const bool wins = reduction == Reduction::maximum ? total < value : value < total;
   return wins || std::isnan(value) ? value : total;
 }
@@ -117,6 +132,22 @@ void fold_block(const BlockTask& task) {
   }
 }
 
+template <Reduction reduction, class T>
+void scan_block(const BlockTask& task) {
+  using Total = std::conditional_t<std::is_floating_point_v<T>, double, T>;
+  std::array<Total, most_scanned_columns> totals;
+  const auto [to_start, to_strides, from_start, from_strides, rows, columns] = task;
+  for (Index row = 0; row < rows; ++row) {
+    const T* from = reinterpret_cast<const T*>(from_start) + row * from_strides.row;
+    T* to = reinterpret_cast<T*>(to_start) + row * to_strides.row;
+    for (Index column = 0; column < columns; ++column) {
+      const Total value = from[column * from_strides.column];
+      totals[column] = row == 0 ? value : fold<reduction>(totals[column], value);
+      to[column * to_strides.column] = static_cast<T>(totals[column]);
+    }
+  }
+}
+
 /// Gives `choose` a zero of the type that arithmetic on `type` is done in.
 template <class Loop, class Choose>
 Loop for_arithmetic_type(DType type, Choose choose) {
@@ -135,6 +166,7 @@ template <class Choose>
 BlockLoop for_reduction(Reduction reduction, Choose choose) {
   using enum Reduction;
   if (reduction == sum) return choose(std::integral_constant<Reduction, sum>{});
+  if (reduction == product) return choose(std::integral_constant<Reduction, product>{});
   if (reduction == maximum) return choose(std::integral_constant<Reduction, maximum>{});
   return choose(std::integral_constant<Reduction, minimum>{});
 }
@@ -145,7 +177,8 @@ ApplyLoop integer_apply_loop(Function function, DType type) {
   return for_arithmetic_type<ApplyLoop>(type, [&]<class T>(T /*element*/) -> ApplyLoop {
     if constexpr (std::is_integral_v<T>) {
 #define WEFT_LOOP(name, arity) apply_loop<T, integer::name<T>>(std::make_index_sequence<arity>{}),
-      return std::array{WEFT_ARITHMETIC_FUNCTIONS(WEFT_LOOP)}.at(static_cast<std::size_t>(function));
+      return std::array{WEFT_ARITHMETIC_FUNCTIONS(WEFT_LOOP) WEFT_INTEGER_FUNCTIONS(WEFT_LOOP)}.at(
+          static_cast<std::size_t>(function));
 #undef WEFT_LOOP
     }
     return nullptr;
@@ -171,6 +204,12 @@ ZeroSearch zero_search(DType type, const Simd& simd) {
 BlockLoop copy_loop(DType type, const Simd& simd) {
   if (size_of(type) == 1) return overwrite<std::uint8_t, std::uint8_t>;
   return size_of(type) == 2 ? overwrite<std::uint16_t, std::uint16_t> : simd.of(type).copy;
+}
+
+BlockLoop scan_loop(Reduction reduction, DType type) {
+  return for_arithmetic_type<BlockLoop>(type, [&]<class T>(T /*element*/) {
+    return reduction == Reduction::sum ? scan_block<Reduction::sum, T> : scan_block<Reduction::product, T>;
+  });
 }
 
 BlockLoop merge_loop(Reduction reduction, DType from, DType to, bool starts) {

@@ -92,11 +92,12 @@ struct WindowTask {
 
 struct FloatLoops {
   Index lanes;
+  /// Null for the functions of integers.
   std::array<ApplyLoop, function_count> apply;
   std::array<ChainLoop, chains.size()> chain;
   ZeroSearch any_zero;
   /// By reduction. `from` has contiguous rows; one writes an element for each row and the other for each column.
-  std::array<BlockLoop, 3> fold_rows, fold_columns;
+  std::array<BlockLoop, 4> fold_rows, fold_columns;
   /// These two move bits, so they serve all types of this size.
   BlockLoop copy;
   TransposeLoop transpose;

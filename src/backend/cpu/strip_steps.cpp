@@ -135,6 +135,7 @@ class StepWriter {
   ApplyLoop loop_for(const Instruction& instruction) const {
     if (instruction.kind == Instruction::Kind::cast)
       return cast_loop(type_of(instruction.arguments[0]), instruction.type);
+    if (instruction.kind == Instruction::Kind::bit_cast) return cast_loop(instruction.type, instruction.type);
     if (!is_floating(instruction.type)) return integer_apply_loop(instruction.function, instruction.type);
     return simd_.of(instruction.type).apply[static_cast<std::size_t>(instruction.function)];
   }

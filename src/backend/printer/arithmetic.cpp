@@ -55,6 +55,8 @@ Value binary(const Value& a, char sign, const Value& b) {
   return like(a, "({0}){1} {2} ({0}){3}", size_of(a.type) == 8 ? "u64" : "u32", a.name, sign, b.name);
 }
 
+std::size_t width_of(const Value& x) { return 8 * size_of(x.type); }
+
 // clang-format off
 Value number(const Value& x, double value) { return {x.source, x.type, literal(value, x.type)}; }
 Value smallest_normal(const Value& x) { return number(x, x.type == DType::float32 ? 0x1p-126 : 0x1p-1022); }
@@ -74,9 +76,18 @@ Value at_least(const Value& x, double limit) { return like(x, "{0} < {1} ? {1} :
 Value abs(const Value& x) { return is_floating(x.type) ? like(x, "fabs({})", x.name) : select(less(x, number(x, 0)), negate(x), x); }
 Value round(const Value& x) { return like(x, "rint({})", x.name); }
 Value power(const Value& a, const Value& b) { return like(a, "pow({}, {})", a.name, b.name); }
+Value atan2(const Value& y, const Value& x) { return like(y, "atan2({}, {})", y.name, x.name); }
+Value bit_and(const Value& a, const Value& b) { return binary(a, '&', b); }
+Value bit_or(const Value& a, const Value& b) { return binary(a, '|', b); }
+Value bit_xor(const Value& a, const Value& b) { return binary(a, '^', b); }
+Value bit_count(const Value& x) { return like(x, "BIT_COUNT((u64)(u{}){})", width_of(x), x.name); }
+Value shift_left(const Value& x, const Value& by) { return like(x, "(u64){1} < {2} ? (u64){0} << {1} : 0", x.name, by.name, width_of(x)); }
+Value shift_right(const Value& x, const Value& by) { return like(x, "(u64){1} < {2} ? {0} >> {1} : -({0} < 0)", x.name, by.name, width_of(x)); }
 #define WEFT_BUILT_IN(function) Value function(const Value& x) { return like(x, #function "({})", x.name); }
 WEFT_BUILT_IN(floor) WEFT_BUILT_IN(ceil) WEFT_BUILT_IN(sqrt) WEFT_BUILT_IN(exp) WEFT_BUILT_IN(expm1) WEFT_BUILT_IN(log)
 WEFT_BUILT_IN(log1p) WEFT_BUILT_IN(sin) WEFT_BUILT_IN(cos) WEFT_BUILT_IN(tanh) WEFT_BUILT_IN(erf)
+WEFT_BUILT_IN(tan) WEFT_BUILT_IN(asin) WEFT_BUILT_IN(acos) WEFT_BUILT_IN(atan) WEFT_BUILT_IN(sinh) WEFT_BUILT_IN(cosh)
+WEFT_BUILT_IN(asinh) WEFT_BUILT_IN(acosh) WEFT_BUILT_IN(atanh)
 #undef WEFT_BUILT_IN
 
 Value multiply_add(const Value& a, const Value& b, const Value& c) {
@@ -90,6 +101,11 @@ Value divide(const Value& a, const Value& b) {
   // The lowest number over −1 would trap.
   const std::string guarded = is_signed ? fmt::format("{} == -1 ? {} : ", b.name, negate(a).name) : "";
   return like(a, "{1} == 0 ? 0 : {2}{0} / {1}", a.name, b.name, guarded);
+}
+
+Value remainder(const Value& a, const Value& b) {
+  if (is_floating(a.type)) return like(a, "fmod({}, {})", a.name, b.name);
+  return select(b, subtract(a, multiply(divide(a, b), b)), b);
 }
 
 #define WEFT_FORMULA inline
@@ -143,13 +159,16 @@ Text apply_cast(Source& source, const Text& value, DType from, DType to) {
   return source.let(type_name(to), "v", fmt::format("({})({})", type_name(to), converted));
 }
 
+Text apply_bit_cast(Source& source, const Text& value, DType from, DType to) {
+  // A float16 is held as its bits already.
+  const Text bits = from >= DType::float32 ? fmt::format("BITS_OF_F{}({})", 8 * size_of(from), value) : value;
+  return source.let(type_name(to), "v", from_bits(bits, to));
+}
+
 Text apply_reduction(Source& source, Reduction reduction, DType type, const Text& total, const Text& value) {
   return apply_function(source, folding(reduction), type, std::array{total, value});
 }
 
-Text neutral_of(Reduction reduction, DType type) {
-  if (reduction == Reduction::sum) return literal(0, type);
-  return literal(reduction == Reduction::maximum ? -infinity : infinity, type);
-}
+Text neutral_of(Reduction reduction, DType type) { return literal(identity_of(reduction), type); }
 
 }  // namespace weft::printer

@@ -27,6 +27,8 @@ void print_body(const Nest& nest, const Share& share, const MapBody& body);
 void print_body(const Nest& nest, const Share& share, const ProductBody& body);
 void print_body(const Nest& nest, const Share& share, const WindowBody& body);
 void print_body(const Nest& nest, const Share& share, const IndexedBody& body);
+void print_body(const Nest& nest, const Share& share, const ScanBody& body);
+void print_body(const Nest& nest, const Share& share, const SortBody& body);
 void print_body(const Nest& nest, const Share& share, const NumberedBody& body);
 
 void finish(const Nest& nest, const Share& share, const MapBody& body);

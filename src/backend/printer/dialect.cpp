@@ -24,6 +24,8 @@ typedef float f32; typedef double f64;
 #define F32_OF_BITS(bits) __uint_as_float(bits)
 #define F64_OF_BITS(bits) __longlong_as_double((i64)(bits))
 #define BITS_OF_F32(value) __float_as_uint(value)
+#define BITS_OF_F64(value) __double_as_longlong(value)
+#define BIT_COUNT(bits) __popcll(bits)
 #define HIGH_PRODUCT(a, b) __umulhi(a, b)
 )";
 
@@ -55,6 +57,8 @@ typedef double f64;
 #define F32_OF_BITS(bits) as_float((u32)(bits))
 #define F64_OF_BITS(bits) as_double((u64)(bits))
 #define BITS_OF_F32(value) as_uint(value)
+#define BITS_OF_F64(value) as_ulong(value)
+#define BIT_COUNT(bits) popcount(bits)
 #define HIGH_PRODUCT(a, b) mul_hi((u32)(a), (u32)(b))
 )";
 

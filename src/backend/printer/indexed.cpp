@@ -26,7 +26,7 @@ void print_body(const Nest& nest, const Share& share, const IndexedBody& body) {
       const Text before = nest.load(destination, place);
       nest.store(
           destination, place,
-          apply_reduction(source, Reduction::sum, nest.type_of(destination), before, nest.load(slices, at[slices])));
+          apply_reduction(source, body.reduction, nest.type_of(destination), before, nest.load(slices, at[slices])));
     } else {
       source.open("else");
       nest.store(destination, at[destination], nest.load(slices, plus(at[slices], times(index, stride))));

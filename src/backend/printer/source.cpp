@@ -26,12 +26,12 @@ std::uint64_t bits_of(double value, DType type) {
   });
 }
 
+}  // namespace
+
 Text from_bits(const Text& bits, DType type) {
   if (type == DType::float32) return fmt::format("F32_OF_BITS((u32){})", bits);
   return type == DType::float64 ? fmt::format("F64_OF_BITS({})", bits) : fmt::format("(({}){})", type_name(type), bits);
 }
-
-}  // namespace
 
 std::string_view type_name(DType type) {
   constexpr std::array names{"u8", "u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "u16", "f32", "f64"};

@@ -79,6 +79,8 @@ class Source {
 
 /// The value, converted as a tensor's element is.
 Text literal(double value, DType type);
+/// The element whose bits an integer holds.
+Text from_bits(const Text& bits, DType type);
 
 // Arithmetic on counts that leaves out zeros and ones.
 Text plus(const Text& a, const Text& b);

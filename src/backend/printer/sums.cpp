@@ -63,6 +63,8 @@ std::vector<Text> evaluate(const Nest& nest, const MapBody& body, const Offsets&
       values.push_back(nest.load(first, at[first]));
     } else if (instruction.kind == Instruction::Kind::cast) {
       values.push_back(apply_cast(nest.source(), values[first], body.instructions[first].type, instruction.type));
+    } else if (instruction.kind == Instruction::Kind::bit_cast) {
+      values.push_back(apply_bit_cast(nest.source(), values[first], body.instructions[first].type, instruction.type));
     } else {
       std::vector<Text> arguments;
       for (int place = 0; place < instruction.arity(); ++place)

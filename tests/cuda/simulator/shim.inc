@@ -29,6 +29,8 @@ static Integer atomicMin(Integer* place, Value value) {
 static inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 static inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
 static inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
+static inline long long __double_as_longlong(double value) { return __builtin_bit_cast(long long, value); }
+static inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
 static inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 
 #define UNARY(name) \

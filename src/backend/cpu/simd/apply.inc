@@ -12,7 +12,8 @@ struct Formula;
       return as_number(name(first, rest...));       \
     }                                               \
   };
-WEFT_FUNCTIONS(WEFT_FORMULA_TYPE)
+WEFT_ARITHMETIC_FUNCTIONS(WEFT_FORMULA_TYPE)
+WEFT_FLOATING_FUNCTIONS(WEFT_FORMULA_TYPE)
 #undef WEFT_FORMULA_TYPE
 
 template <class T, class Formula, std::size_t... place>
@@ -54,7 +55,9 @@ ApplyLoop apply_loop(std::index_sequence<place...> /*places*/) {
 template <class T>
 std::array<ApplyLoop, function_count> apply_loops() {
 #define WEFT_LOOP(name, arity) apply_loop<T, Function::name>(std::make_index_sequence<arity>{}),
-  return {WEFT_FUNCTIONS(WEFT_LOOP)};
+#define WEFT_NO_LOOP(name, arity) nullptr,
+  return {WEFT_ARITHMETIC_FUNCTIONS(WEFT_LOOP) WEFT_INTEGER_FUNCTIONS(WEFT_NO_LOOP) WEFT_FLOATING_FUNCTIONS(WEFT_LOOP)};
+#undef WEFT_NO_LOOP
 #undef WEFT_LOOP
 }
 

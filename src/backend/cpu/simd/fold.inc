@@ -3,6 +3,7 @@
 template <Reduction reduction, class V>
 HWY_INLINE V fold(V a, V b) {
   if constexpr (reduction == Reduction::sum) return add(a, b);
+  if constexpr (reduction == Reduction::product) return multiply(a, b);
   return reduction == Reduction::maximum ? maximum(a, b) : minimum(a, b);
 }
 
@@ -10,6 +11,7 @@ template <class T, Reduction reduction>
 HWY_INLINE Vector<T> neutral() {
   constexpr T infinity = std::numeric_limits<T>::infinity();
   if constexpr (reduction == Reduction::sum) return splat(T{0});
+  if constexpr (reduction == Reduction::product) return splat(T{1});
   return splat(reduction == Reduction::maximum ? -infinity : infinity);
 }
 
@@ -17,6 +19,12 @@ template <class T, Reduction reduction>
 HWY_INLINE T fold_lanes(Vector<T> value) {
   const Tag<T> tag;
   if constexpr (reduction == Reduction::sum) return hn::GetLane(hn::SumOfLanes(tag, value));
+  if constexpr (reduction == Reduction::product) {
+    T factors[lanes<T>];
+    store(value, factors);
+    for (Index lane = 1; lane < lanes<T>; ++lane) factors[0] *= factors[lane];
+    return factors[0];
+  }
   if (!hn::AllFalse(tag, hn::IsNaN(value))) return std::numeric_limits<T>::quiet_NaN();
   return hn::GetLane(reduction == Reduction::maximum ? hn::MaxOfLanes(tag, value) : hn::MinOfLanes(tag, value));
 }

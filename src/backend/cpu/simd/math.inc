@@ -150,11 +150,24 @@ HWY_INLINE V erf(V x) {
 }
 
 template <class V, class T = ElementOf<V>>
-HWY_INLINE V power(V base, V exponent) {
-  T bases[lanes<T>];
-  T exponents[lanes<T>];
-  store(base, bases);
-  store(exponent, exponents);
-  for (Index lane = 0; lane < lanes<T>; ++lane) bases[lane] = std::pow(bases[lane], exponents[lane]);
-  return load(bases);
+HWY_INLINE V lane_by_lane(V a, V b, std::type_identity_t<T (*)(T, T)> exact) {
+  T firsts[lanes<T>];
+  T seconds[lanes<T>];
+  store(a, firsts);
+  store(b, seconds);
+  for (Index lane = 0; lane < lanes<T>; ++lane) firsts[lane] = exact(firsts[lane], seconds[lane]);
+  return load(firsts);
 }
+
+// Networks spend no time in these, so libm takes every lane: no number is from 1 to 0.
+#define WEFT_UNARY(name) \
+  template <class V>     \
+  HWY_INLINE V name(V x) { return guarded(x, x, 1, 0, std::name); }
+#define WEFT_BINARY(name, exact) \
+  template <class V>             \
+  HWY_INLINE V name(V a, V b) { return lane_by_lane(a, b, exact); }
+WEFT_UNARY(tan) WEFT_UNARY(asin) WEFT_UNARY(acos) WEFT_UNARY(atan)
+WEFT_UNARY(sinh) WEFT_UNARY(cosh) WEFT_UNARY(asinh) WEFT_UNARY(acosh) WEFT_UNARY(atanh)
+WEFT_BINARY(power, std::pow) WEFT_BINARY(remainder, std::fmod) WEFT_BINARY(atan2, std::atan2)
+#undef WEFT_UNARY
+#undef WEFT_BINARY
