@@ -1,9 +1,13 @@
 #include "weft/ops/product.h"
 
+#include <cmath>
 #include <string>
 
 #include "core/fail.h"
+#include "ir/shape_rules.h"
 #include "ops/entry.h"
+#include "ops/exact_product.h"
+#include "ops/operands.h"
 #include "tensor/primitives.h"
 #include "weft/ops/arithmetic.h"
 
@@ -36,17 +40,80 @@ std::vector<Weight> declare_dense(const Shape& input, const Attributes& attribut
   return weight_and_bias({attribute<Index>(attributes, "outputs"), input.back()}, attributes);
 }
 
+/// A matrix product in Einstein's notation.
+struct MatrixAxes {
+  MatrixAxes(std::string_view caller, const Shape& first, const Shape& second, const GemmOptions& options = {}) {
+    if (first.empty() || second.empty()) {
+      fail("{}: cannot multiply {} by {}: each needs at least one axis", caller, first, second);
+    }
+    const std::string row = first.rank() > 1 ? "r" : "";
+    const std::string column = second.rank() > 1 ? "s" : "";
+    a = batch_axes(first, second) + (options.transpose_a ? 'k' + row : row + 'k');
+    b = batch_axes(second, first) + (options.transpose_b ? column + 'k' : 'k' + column);
+    result = leading_letters(std::max(first.rank(), second.rank()) - 2) + row + column;
+  }
+
+  std::string a;
+  std::string b;
+  std::string result;
+};
+
+bool is_whole(double number) { return number == std::trunc(number) && std::abs(number) < 0x1p63; }
+
+/// A negative factor wraps in an unsigned type.
+Tensor scaled(const Tensor& x, double factor) {
+  if (factor == 1) return x;
+  const Tensor product = x * primitive::scalar(is_floating(x.dtype()) ? factor : std::abs(factor), x);
+  return factor < 0 && !is_floating(x.dtype()) ? -product : product;
+}
+
+Tensors apply_gemm(const Call& call) {
+  return {gemm(call.inputs[0], call.inputs[1], optional_at(call.inputs, 2),
+               {.alpha = number_of(call, "alpha"),
+                .beta = number_of(call, "beta"),
+                .transpose_a = flag_of(call, "transA"),
+                .transpose_b = flag_of(call, "transB")})};
+}
+
+Tensors apply_einsum(const Call& call) {
+  return {einsum(word_of(call, "equation"), {call.inputs.begin(), call.inputs.end()})};
+}
+
 }  // namespace
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
-  if (a.rank() == 0 || b.rank() == 0) {
-    fail("matmul: cannot multiply {} by {}: each needs at least one axis", a.shape(), b.shape());
+  const MatrixAxes axes("matmul", a.shape(), b.shape());
+  return contract_any("matmul", a, axes.a, b, axes.b, axes.result);
+}
+
+Tensor matmul_exactly(std::string_view caller, const Factor& a, const Factor& b) {
+  const MatrixAxes axes(caller, a.values.shape(), b.values.shape());
+  return contract_exactly(caller, a, axes.a, b, axes.b, axes.result);
+}
+
+Tensor gemm(const Tensor& a, const Tensor& b, const Tensor& c, const GemmOptions& options) {
+  if (a.rank() < 2 || b.rank() < 2) {
+    fail("gemm: cannot multiply {} by {}: each needs at least two axes", a.shape(), b.shape());
   }
-  const std::string row = a.rank() > 1 ? "r" : "";
-  const std::string column = b.rank() > 1 ? "s" : "";
-  return primitive::contract("matmul", a, batch_axes(a.shape(), b.shape()) + row + 'k', b,
-                             batch_axes(b.shape(), a.shape()) + 'k' + column,
-                             leading_letters(std::max(a.rank(), b.rank()) - 2) + row + column);
+  const MatrixAxes axes("gemm", a.shape(), b.shape(), options);
+  DType type = promote(a.dtype(), b.dtype());
+  if (c.defined()) type = promote(type, c.dtype());
+  Tensor product;
+  if (is_floating(type)) {
+    const DType working = working_type(type);
+    product = primitive::contract("gemm", a.to(working), axes.a, b.to(working), axes.b, axes.result);
+  } else {
+    const bool stays_whole = is_whole(options.alpha) && (!c.defined() || is_whole(options.beta));
+    product = contract_exactly("gemm", {a}, axes.a, {b}, axes.b, axes.result);
+    product = stays_whole ? product.to(DType::uint64) : product.to(type).to(widest_type(a.device()));
+  }
+  if (c.defined() && !ir::broadcasts_to(c.shape(), product.shape())) {
+    fail("gemm: c {} must broadcast to the product's shape, {}", c.shape(), product.shape());
+  }
+  product = scaled(product, options.alpha);
+  // As in BLAS, a zero beta hides whatever c holds.
+  if (c.defined() && options.beta != 0) product = product + scaled(c.to(product.dtype()), options.beta);
+  return product.to(type);
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
@@ -73,11 +140,31 @@ std::vector<Operator> product_entries() {
            [](const Call& call) {
              return Tensors{linear(call.inputs[0], optional_at(call.weights, 0), optional_at(call.weights, 1))};
            }},
-      {.name = "MatMul",
+      in_onnx({.name = "MatMul",
+               .category = Category::arithmetic,
+               .help = "The matrix product over the last two axes; the others broadcast",
+               .inputs = {{"a"}, {"b"}},
+               .apply = [](const Call& call) { return Tensors{matmul(call.inputs[0], call.inputs[1])}; }}),
+      {.name = "Gemm",
        .category = Category::arithmetic,
-       .help = "The matrix product over the last two axes; the others broadcast",
-       .inputs = {{"a"}, {"b"}},
-       .apply = [](const Call& call) { return Tensors{matmul(call.inputs[0], call.inputs[1])}; }},
+       .help = "alpha times the matrix product of a and b, plus beta times c; axes before the last two broadcast",
+       .inputs = {{"a"}, {"b"}, {"c", Port::Count::optional}},
+       .attributes = {number_attribute("alpha", "The factor of the product", 1),
+                      number_attribute("beta", "The factor of c", 1),
+                      flag_attribute("transA", "Whether a's last two axes are swapped first", false),
+                      flag_attribute("transB", "Whether b's last two axes are swapped first", false)},
+       .onnx = OnnxForm{.attributes = {"alpha", "beta", "transA", "transB"}},
+       .apply = apply_gemm},
+      {.name = "Einsum",
+       .category = Category::arithmetic,
+       .help = "Sums of products in Einstein's notation",
+       .inputs = {{"operands", Port::Count::one_or_more}},
+       .attributes = {{.name = "equation",
+                       .type = AttributeType::text,
+                       .help = "A letter for each axis of each operand and of the result, as in ij,jk->ik",
+                       .positional = true}},
+       .onnx = OnnxForm{.attributes = {"equation"}},
+       .apply = apply_einsum},
   };
 }
 
