@@ -229,6 +229,10 @@ Tensor operand_gradient(const History& history, std::size_t place, const Tensor&
                               {upstream, value(1 - place)}, operand);
           },
           [&](ir::Convolve convolve) {
+            if (convolve.finds == ir::Convolve::Finds::x) {
+              convolve.finds = place == 0 ? ir::Convolve::Finds::filters : ir::Convolve::Finds::y;
+              return transposed(convolve, {upstream, value(1 - place)}, operand);
+            }
             convolve.finds = place == 0 ? ir::Convolve::Finds::x : ir::Convolve::Finds::filters;
             return transposed(convolve, {value(1 - place), upstream}, operand);
           },
