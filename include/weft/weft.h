@@ -38,6 +38,7 @@
 #include "weft/ops/pooling.h"
 #include "weft/ops/product.h"
 #include "weft/ops/reduction.h"
+#include "weft/ops/window.h"
 #include "weft/random.h"
 #include "weft/shape.h"
 #include "weft/tensor.h"

@@ -1,6 +1,7 @@
 #include "weft/nn/layers.h"
 
 #include "core/fail.h"
+#include "ops/window.h"
 
 namespace weft {
 namespace {
@@ -46,26 +47,29 @@ Dense::Dense(Index inputs, Index outputs, DenseOptions options)
 Convolution::Convolution(Index input_channels, Index output_channels, const Shape& kernel,
                          const ConvolutionLayerOptions& options)
     : Layer("Conv",
-            {{"channels", output_channels},
-             {"kernel", list(kernel)},
-             {"stride", list(options.stride)},
-             {"padding", options.padding.is_same() ? AttributeValue("same") : list(options.padding)},
-             {"dilation", list(options.dilation)},
-             {"groups", options.groups},
-             {"bias", options.bias}},
+            with_padding({{"channels", output_channels},
+                          {"kernel", list(kernel)},
+                          {"stride", list(options.stride)},
+                          {"dilation", list(options.dilation)},
+                          {"groups", options.groups},
+                          {"bias", options.bias}},
+                         options.padding),
             batch_of(with_channels(input_channels, kernel))) {}
 
 MaxPool::MaxPool(const Integers& size, const MaxPoolOptions& options)
-    : Layer("MaxPool", {{"kernel", list(size)},
-                        {"stride", list(options.stride)},
-                        {"padding", list(options.padding)},
-                        {"dilation", list(options.dilation)}}) {}
+    : Layer("MaxPool", with_padding({{"kernel", list(size)},
+                                     {"stride", list(options.stride)},
+                                     {"dilation", list(options.dilation)},
+                                     {"ceil_mode", options.round_up}},
+                                    options.padding)) {}
 
 AveragePool::AveragePool(const Integers& size, const AveragePoolOptions& options)
-    : Layer("AveragePool", {{"kernel", list(size)},
-                            {"stride", list(options.stride)},
-                            {"padding", list(options.padding)},
-                            {"count_include_pad", options.count_padding}}) {}
+    : Layer("AveragePool", with_padding({{"kernel", list(size)},
+                                         {"stride", list(options.stride)},
+                                         {"dilation", list(options.dilation)},
+                                         {"ceil_mode", options.round_up},
+                                         {"count_include_pad", options.count_padding}},
+                                        options.padding)) {}
 
 BatchNorm::BatchNorm(const Integers& features, BatchNormLayerOptions options)
     : Layer("BatchNormalization",

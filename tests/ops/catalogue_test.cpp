@@ -55,6 +55,9 @@ TEST(Catalogue, ParsesPositionalAndNamedFields) {
                             {"padding", std::vector<Index>{1}},
                             {"dilation", std::vector<Index>{1}},
                             {"groups", Index{1}},
+                            {"auto_pad", "NOTSET"},
+                            {"mode", "cross_correlation"},
+                            {"direction", "forward"},
                             {"bias", true}};
   EXPECT_EQ(parse("conv", {"32", "3x5", "stride=2", "pad=1"}), expected);
   EXPECT_EQ(operator_named("conv").complete(
