@@ -1,5 +1,7 @@
 #include "weft/ops/activation.h"
 
+#include <numbers>
+
 #include "core/fail.h"
 #include "ops/entry.h"
 #include "ops/exponentials.h"
@@ -15,7 +17,8 @@ constexpr double selu_alpha = 1.6732632423543772848170429916717;
 constexpr double selu_gamma = 1.0507009873554804934193349852946;
 constexpr double hard_sigmoid_alpha = 1.0 / 6;
 constexpr double hard_sigmoid_beta = 0.5;
-constexpr int class_axis = -1;
+
+Tensor scaled_by(const Tensor& x, double factor) { return factor == 1 ? x : x * factor; }
 
 /// x above zero, and alpha·(e^(x / width) − 1) elsewhere.
 Tensor exponential_linear(const Tensor& x, double alpha, double width) {
@@ -23,7 +26,7 @@ Tensor exponential_linear(const Tensor& x, double alpha, double width) {
   // The branch not taken must stay finite, or its zero gradient would turn into NaN.
   const Tensor negative = where(positive, 0, x);
   const Tensor curve = expm1(width == 1 ? negative : negative / width);
-  return where(positive, x, alpha == 1 ? curve : curve * alpha);
+  return where(positive, x, scaled_by(curve, alpha));
 }
 
 Operator with_settings(std::string_view name, std::vector<std::string_view> aliases, std::string_view help,
@@ -36,14 +39,64 @@ Operator with_settings(std::string_view name, std::vector<std::string_view> alia
           .apply = [function](const Call& call) { return Tensors{function(call.inputs[0], call)}; }};
 }
 
+template <Tensor (*function)(const Tensor&, double)>
+Tensor of_alpha(const Tensor& x, const Call& call) {
+  return function(x, number_of(call, "alpha"));
+}
+
+template <Tensor (*function)(const Tensor&, double, double)>
+Tensor of_alpha_and_beta(const Tensor& x, const Call& call) {
+  return function(x, number_of(call, "alpha"), number_of(call, "beta"));
+}
+
+/// For an entry all of whose attributes are ONNX's.
+Operator all_in_onnx(Operator entry) {
+  entry.onnx.emplace();
+  for (const Attribute& attribute : entry.attributes) entry.onnx->attributes.push_back(attribute.name);
+  return entry;
+}
+
+Attribute also_named(Attribute attribute, std::vector<std::string_view> aliases) {
+  attribute.aliases = std::move(aliases);
+  return attribute;
+}
+
 Operator linear_entry() {
-  Operator entry = with_settings(
-      "Linear", {}, "alpha x + beta, with no weights: for a trained layer, see Dense",
-      {number_attribute("alpha", "The slope", 1), number_attribute("beta", "The value at zero", 0)},
-      [](const Tensor& x, const Call& call) { return affine(x, number_of(call, "alpha"), number_of(call, "beta")); });
+  Operator entry =
+      with_settings("Linear", {"ActivationLinear"}, "alpha x + beta, with no weights: for a trained layer, see Dense",
+                    {number_attribute("alpha", "The slope", 1), number_attribute("beta", "The value at zero", 0)},
+                    of_alpha_and_beta<affine>);
   // Someone who writes `linear:10` means a dense layer, and must not silently get 10x.
   for (Attribute& attribute : entry.attributes) attribute.positional = false;
   return entry;
+}
+
+Operator hard_sigmoid_entry() {
+  Operator entry = with_settings(
+      "HardSigmoid", {"ActivationHardSigmoid"}, "alpha x + beta, held between 0 and 1",
+      {number_attribute("alpha", "The slope", 0.2), number_attribute("beta", "The value at zero", hard_sigmoid_beta)},
+      of_alpha_and_beta<hard_sigmoid>);
+  entry.layer_defaults = {{"alpha", hard_sigmoid_alpha}};
+  return all_in_onnx(std::move(entry));
+}
+
+Tensor steep_softplus(const Tensor& x, const Call& call) {
+  const double steepness = number_of(call, "steepness");
+  if (steepness <= 0) fail("Softplus: steepness must be above 0, not {}", steepness);
+  return parametric_softplus(x, 1 / steepness, steepness);
+}
+
+std::vector<Weight> declare_slope(const Shape& input, const Attributes& attributes) {
+  const bool per_channel = attribute<bool>(attributes, "per_channel");
+  if (per_channel && input.rank() < 2) fail("PRelu: input {} needs a batch axis and a channel axis", input);
+  return {{.name = "weight", .shape = {per_channel ? input[1] : 1}, .centre = 0.25}};
+}
+
+Tensors apply_parametric_relu(const Call& call) {
+  const Tensor& x = call.inputs[0];
+  if (const Tensor slope = optional_at(call.inputs, 1); slope.defined()) return {parametric_relu(x, slope)};
+  const Tensor learnt = optional_at(call.weights, 0);
+  return {parametric_relu(x, learnt.reshape(x.rank() < 2 ? Shape{} : along_axis(x.rank(), 1, learnt.elements())))};
 }
 
 }  // namespace
@@ -54,8 +107,13 @@ Tensor sigmoid(const Tensor& x) { return primitive::noted(primitive::map(Functio
 Tensor tanh(const Tensor& x) { return primitive::map(Function::tanh, x); }
 Tensor gelu(const Tensor& x) { return primitive::map(Function::gelu, x); }
 
-Tensor silu(const Tensor& x) {
-  return in_working_type(x, [](const Tensor& wide) { return wide * sigmoid(wide); });
+Tensor silu(const Tensor& x) { return swish(x, 1); }
+
+Tensor gelu_tanh(const Tensor& x) {
+  // ½(1 + tanh(u)) is sigmoid(2u), which does not cancel far below zero.
+  constexpr double slope = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return in_working_type(
+      x, [](const Tensor& wide) { return wide * sigmoid(wide * affine(square(wide), 0.044715 * slope, slope)); });
 }
 
 Tensor mish(const Tensor& x) {
@@ -120,74 +178,94 @@ Tensor hard_sigmoid(const Tensor& x, double alpha, double beta) {
 }
 Tensor hard_sigmoid(const Tensor& x) { return hard_sigmoid(x, hard_sigmoid_alpha, hard_sigmoid_beta); }
 
-Tensor softmax(const Tensor& x, int axis) {
-  const AxisSet axes = axis_bit(resolve_axis("softmax", axis, x.shape()));
-  const Tensor result = in_working_type(x, [&](const Tensor& wide) {
-    const Tensor value = without_gradients([&] {
-      const Exponentials exponentials(wide, axes);
-      return exponentials.values / exponentials.total;
-    });
-    return with_gradient(value, {wide}, {value}, [axes](const Tensor& upstream, const Tensors& saved) {
-      return Tensors{saved[0] * (upstream - primitive::reduce(Reduction::sum, upstream * saved[0], axes))};
-    });
-  });
-  return primitive::noted(result, "softmax");
+Tensor swish(const Tensor& x, double alpha) {
+  return in_working_type(x, [&](const Tensor& wide) { return wide * sigmoid(scaled_by(wide, alpha)); });
 }
-Tensor softmax(const Tensor& x) { return softmax(x, class_axis); }
 
-Tensor log_softmax(const Tensor& x, int axis) {
-  const AxisSet axes = axis_bit(resolve_axis("log_softmax", axis, x.shape()));
-  return in_working_type(x, [&](const Tensor& wide) {
-    const Exponentials parts = without_gradients([&] { return Exponentials(wide, axes); });
-    return with_gradient(parts.shifted - log(parts.total), {wide}, {parts.values, parts.total},
-                         [axes](const Tensor& upstream, const Tensors& saved) {
-                           const Tensor share = primitive::reduce(Reduction::sum, upstream, axes) / saved[1];
-                           return Tensors{multiply_add(saved[0], -share, upstream)};
-                         });
-  });
+Tensor parametric_softplus(const Tensor& x, double alpha, double beta) {
+  return in_working_type(x, [&](const Tensor& wide) { return scaled_by(softplus(scaled_by(wide, beta)), alpha); });
 }
-Tensor log_softmax(const Tensor& x) { return log_softmax(x, class_axis); }
+
+Tensor scaled_tanh(const Tensor& x, double alpha, double beta) {
+  return in_working_type(x, [&](const Tensor& wide) { return scaled_by(tanh(scaled_by(wide, beta)), alpha); });
+}
+
+Tensor thresholded_relu(const Tensor& x, double threshold) { return where(x > threshold, x, 0); }
+
+Tensor shrink(const Tensor& x, double threshold, double bias) {
+  const Tensor wide = x.to(is_floating(x.dtype()) ? working_type(x.dtype()) : widest_type(x.device()));
+  return where(wide < -threshold, wide + bias, where(wide > threshold, wide - bias, 0)).to(x.dtype());
+}
+
+Tensor parametric_relu(const Tensor& x, const Tensor& slope) {
+  if (broadcast_shapes("parametric_relu", x.shape(), slope.shape()) != x.shape()) {
+    fail("parametric_relu: slope {} must broadcast to input {}", slope.shape(), x.shape());
+  }
+  return where(x > 0, x, x * slope);
+}
 
 std::vector<Operator> activation_entries() {
   constexpr Category category = Category::activation;
   const Attribute depth = number_attribute("alpha", "How far below zero it levels off", elu_alpha);
-  const Attribute axis = axis_attribute("The axis along which the probabilities sum to 1", class_axis);
-  Attribute slope = number_attribute("alpha", "The slope below zero", leaky_slope);
-  slope.aliases = {"slope", "negative_slope"};
   return {
-      unary_entry(category, "Identity", {}, identity, "x, unchanged"),
+      in_onnx(unary_entry(category, "Identity", {"ActivationIdentity"}, identity, "x, unchanged")),
       linear_entry(),
-      unary_entry(category, "Relu", {}, relu, "max(x, 0)"),
-      unary_entry(category, "Sigmoid", {}, sigmoid, "1 / (1 + exp(-x)), between 0 and 1"),
-      unary_entry(category, "Tanh", {}, tanh, "The hyperbolic tangent, between -1 and 1"),
-      unary_entry(category, "Gelu", {}, gelu, "x times the normal distribution function of x"),
-      unary_entry(category, "Swish", {"Silu"}, silu, "x times sigmoid(x)"),
-      unary_entry(category, "Mish", {}, mish, "x times tanh(softplus(x))"),
-      unary_entry(category, "Softplus", {}, softplus, "A smooth ramp, log(1 + exp(x))"),
-      unary_entry(category, "Softsign", {}, softsign, "x / (1 + |x|)"),
-      unary_entry(category, "HardSwish", {}, hard_swish, "x times x / 6 + 1 / 2 held between 0 and 1"),
-      with_settings("LeakyRelu", {}, "x above zero, and alpha times x elsewhere", {slope},
-                    [](const Tensor& x, const Call& call) { return leaky_relu(x, number_of(call, "alpha")); }),
-      with_settings("Elu", {}, "x above zero, and alpha (exp(x) - 1) elsewhere", {depth},
-                    [](const Tensor& x, const Call& call) { return elu(x, number_of(call, "alpha")); }),
-      with_settings("Celu", {}, "x above zero, and alpha (exp(x / alpha) - 1) elsewhere", {depth},
-                    [](const Tensor& x, const Call& call) { return celu(x, number_of(call, "alpha")); }),
-      with_settings(
-          "Selu", {"ScaledElu"}, "Elu times gamma, which keeps activations normalized",
+      in_onnx(unary_entry(category, "Relu", {"ActivationRelu"}, relu, "max(x, 0)")),
+      in_onnx(unary_entry(category, "Sigmoid", {"ActivationSigmoid"}, sigmoid, "1 / (1 + exp(-x)), between 0 and 1")),
+      in_onnx(unary_entry(category, "Tanh", {"ActivationTanh"}, tanh, "The hyperbolic tangent, between -1 and 1")),
+      all_in_onnx(
+          with_settings("Gelu", {"ActivationGelu"}, "x times the normal distribution function of x",
+                        {word_attribute("approximate", "The exact form, or the one with tanh", {"none", "tanh"})},
+                        [](const Tensor& x, const Call& call) {
+                          return word_of(call, "approximate") == "tanh" ? gelu_tanh(x) : gelu(x);
+                        })),
+      all_in_onnx(with_settings("Swish", {"Silu"}, "x times sigmoid(alpha x)",
+                                {number_attribute("alpha", "The steepness", 1)}, of_alpha<swish>)),
+      in_onnx(unary_entry(category, "Mish", {}, mish, "x times tanh(softplus(x))")),
+      in_onnx(with_settings("Softplus", {"ActivationSoftplus"}, "A smooth ramp, log(1 + exp(steepness x)) / steepness",
+                            {also_named(number_attribute("steepness", "How sharply it bends", 1), {"beta"})},
+                            steep_softplus)),
+      with_settings("ParametricSoftplus", {"ActivationParametricSoftplus"}, "alpha log(1 + exp(beta x))",
+                    {number_attribute("alpha", "The scale", 1), number_attribute("beta", "The steepness", 1)},
+                    of_alpha_and_beta<parametric_softplus>),
+      with_settings("ScaledTanh", {"ActivationScaledTanh"}, "alpha tanh(beta x)",
+                    {number_attribute("alpha", "The scale", 1), number_attribute("beta", "The steepness", 0.5)},
+                    of_alpha_and_beta<scaled_tanh>),
+      in_onnx(unary_entry(category, "Softsign", {"ActivationSoftsign"}, softsign, "x / (1 + |x|)")),
+      in_onnx(unary_entry(category, "HardSwish", {}, hard_swish, "x times x / 6 + 1 / 2 held between 0 and 1")),
+      all_in_onnx(with_settings(
+          "LeakyRelu", {"ActivationLeakyRelu"}, "x above zero, and alpha times x elsewhere",
+          {also_named(number_attribute("alpha", "The slope below zero", leaky_slope), {"slope", "negative_slope"})},
+          of_alpha<leaky_relu>)),
+      {.name = "PRelu",
+       .aliases = {"ParameterizedRelu", "ActivationParameterizedRelu"},
+       .category = category,
+       .help = "x above zero, and slope times x elsewhere; with one input, it learns the slope",
+       .inputs = {{"x"}, {"slope", Port::Count::optional}},
+       .attributes = {flag_attribute("per_channel", "Whether it learns a slope for each channel", false)},
+       .onnx = OnnxForm{},
+       .declare = declare_slope,
+       .apply = apply_parametric_relu},
+      all_in_onnx(with_settings("ThresholdedRelu", {"ActivationThresholdedRelu"}, "x above alpha, and 0 elsewhere",
+                                {number_attribute("alpha", "The threshold", 1)}, of_alpha<thresholded_relu>)),
+      all_in_onnx(with_settings("Shrink", {"ActivationShrink"},
+                                "0 from -lambd to lambd, and elsewhere x moved by bias towards zero",
+                                {also_named(number_attribute("lambd", "The threshold", 0.5), {"threshold"}),
+                                 number_attribute("bias", "How far the rest moves", 0)},
+                                [](const Tensor& x, const Call& call) {
+                                  return shrink(x, number_of(call, "lambd"), number_of(call, "bias"));
+                                })),
+      all_in_onnx(with_settings("Elu", {"ActivationElu"}, "x above zero, and alpha (exp(x) - 1) elsewhere", {depth},
+                                of_alpha<elu>)),
+      all_in_onnx(with_settings("Celu", {"ActivationCelu"}, "x above zero, and alpha (exp(x / alpha) - 1) elsewhere",
+                                {depth}, of_alpha<celu>)),
+      all_in_onnx(with_settings(
+          "Selu", {"ScaledElu", "ActivationScaledElu"}, "Elu times gamma, which keeps activations normalized",
           {number_attribute("alpha", depth.help, selu_alpha), number_attribute("gamma", "The scale", selu_gamma)},
           [](const Tensor& x, const Call& call) {
             return selu(x, number_of(call, "alpha"), number_of(call, "gamma"));
-          }),
-      with_settings("HardSigmoid", {}, "alpha x + beta, held between 0 and 1",
-                    {number_attribute("alpha", "The slope", hard_sigmoid_alpha),
-                     number_attribute("beta", "The value at zero", hard_sigmoid_beta)},
-                    [](const Tensor& x, const Call& call) {
-                      return hard_sigmoid(x, number_of(call, "alpha"), number_of(call, "beta"));
-                    }),
-      with_settings("Softmax", {}, "Probabilities in proportion to exp(x)", {axis},
-                    [](const Tensor& x, const Call& call) { return softmax(x, axis_of(call)); }),
-      with_settings("LogSoftmax", {}, "The logarithm of Softmax, accurate for small probabilities", {axis},
-                    [](const Tensor& x, const Call& call) { return log_softmax(x, axis_of(call)); }),
+          })),
+      hard_sigmoid_entry(),
   };
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weft/tensor.h"
+#include "weft/ops/arguments.h"
 
 // Defaults, and gradients at kinks, are PyTorch's. The forms of one argument can serve as layers.
 namespace weft {
@@ -11,6 +11,8 @@ Tensor sigmoid(const Tensor& x);
 Tensor tanh(const Tensor& x);
 /// The exact form, ½x(1 + erf(x / √2)).
 Tensor gelu(const Tensor& x);
+/// The approximation ½x(1 + tanh(√(2/π)(x + 0.044715x³))).
+Tensor gelu_tanh(const Tensor& x);
 /// x·sigmoid(x)
 Tensor silu(const Tensor& x);
 /// x·tanh(softplus(x))
@@ -39,11 +41,25 @@ Tensor selu(const Tensor& x);
 /// clamp(alpha·x + beta, 0, 1), by default with 1/6 and 1/2.
 Tensor hard_sigmoid(const Tensor& x, double alpha, double beta);
 Tensor hard_sigmoid(const Tensor& x);
+/// x·sigmoid(alpha·x)
+Tensor swish(const Tensor& x, double alpha);
+/// alpha·softplus(beta·x)
+Tensor parametric_softplus(const Tensor& x, double alpha, double beta);
+/// alpha·tanh(beta·x)
+Tensor scaled_tanh(const Tensor& x, double alpha, double beta);
+/// x above the threshold, and 0 elsewhere.
+Tensor thresholded_relu(const Tensor& x, double threshold);
+/// 0 within ±threshold, and elsewhere x moved by `bias` towards zero. Integers keep their type.
+Tensor shrink(const Tensor& x, double threshold, double bias);
+/// `leaky_relu` with slopes that broadcast to x.
+Tensor parametric_relu(const Tensor& x, const Tensor& slope);
 
-/// Probabilities along an axis, by default the last.
-Tensor softmax(const Tensor& x, int axis);
+/// Probabilities along one axis or several together, by default the last.
+Tensor softmax(const Tensor& x, const Integers& axes);
 Tensor softmax(const Tensor& x);
-Tensor log_softmax(const Tensor& x, int axis);
+Tensor log_softmax(const Tensor& x, const Integers& axes);
 Tensor log_softmax(const Tensor& x);
+/// 1 at the first largest element along the axes, and 0 elsewhere.
+Tensor hardmax(const Tensor& x, const Integers& axes = -1);
 
 }  // namespace weft

@@ -25,9 +25,17 @@ Tensor quotient(const Operand& a, const Operand& b);
 Tensor squared_difference(const Operand& a, const Operand& b);
 /// Integers give float32.
 Tensor pow(const Tensor& base, const Operand& exponent);
+/// The power in the base's own type. Integers are exact if the result fits, and truncate if it is a fraction.
+Tensor raised_to(const Tensor& base, const Operand& exponent);
 Tensor square(const Tensor& x);
 Tensor reciprocal(const Tensor& x);
 Tensor abs(const Tensor& x);
 Tensor sign(const Tensor& x);
+
+/// Of one or more tensors, element by element.
+Tensor sum_of(const std::vector<Tensor>& terms);
+Tensor mean_of(const std::vector<Tensor>& terms);
+/// scale·x + bias, for x [N, C, …] and a bias [C].
+Tensor scale_channels(const Tensor& x, double scale, const Tensor& bias);
 
 }  // namespace weft
