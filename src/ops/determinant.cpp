@@ -1,0 +1,108 @@
+#include "weft/ops/determinant.h"
+
+#include "core/fail.h"
+#include "ops/entry.h"
+#include "ops/operands.h"
+#include "tensor/primitives.h"
+#include "weft/ops/arithmetic.h"
+#include "weft/ops/comparison.h"
+#include "weft/ops/cumulative.h"
+#include "weft/ops/layout.h"
+#include "weft/ops/math.h"
+#include "weft/ops/reduction.h"
+
+namespace weft {
+namespace {
+
+/// Gaussian elimination of a batch of matrices, with pivots from their first `size` rows and columns. Each pivot is the
+/// largest element left, so one is zero only when all that follow are. Masks stand in for swaps, which would differ
+/// from matrix to matrix.
+struct Elimination {
+  Elimination(Tensor matrices, Index size) {
+    const Index batch = matrices.size(0);
+    const Tensor across = Tensor::arange(matrices.size(2));
+    const Tensor down = across.unsqueeze(1);
+    Tensor is_used = Tensor::zeros({}, DType::boolean);
+    Tensors values;
+    Tensors places;
+    for (Index step = 0; step < size; ++step) {
+      const Tensor merits = where(is_used, -1, abs(matrices)).slice(1, 0, size).slice(2, 0, size);
+      const Tensor place = places.emplace_back(argmax(merits.reshape({batch, size * size})).reshape({batch, 1, 1}));
+      const Tensor in_row = equal(down, quotient(place, size));
+      const Tensor in_column = equal(across, fmod(place, size));
+      const Tensor row = rows.emplace_back(picked(in_row, matrices, 1));
+      const Tensor column = columns.emplace_back(picked(in_column, matrices, 2));
+      const Tensor pivot = values.emplace_back(picked(in_column, row, 2));
+      if (step + 1 == size) break;
+      matrices = multiply_add(column / where(pivot, -pivot, 1), row, matrices);
+      is_used = maximum(is_used, maximum(in_row, in_column));
+    }
+    // They descend, so in float32 their product could overflow on its way.
+    pivots = concatenate(values, 1).to(widest_type(matrices.device()));
+    sign = sign_of(concatenate(places, 1), size);
+  }
+
+  /// [batch, size, 1], and the sign of their permutation as [batch, 1, 1].
+  Tensor pivots, sign;
+  /// Each pivot's row and column, as they were when it was chosen.
+  Tensors rows, columns;
+
+ private:
+  static Tensor picked(const Tensor& mask, const Tensor& x, int axis) {
+    return sum(where(mask, x, 0), axis, {.keep_dims = true});
+  }
+
+  /// Counts the pairs of pivots whose rows and columns come in opposite orders.
+  static Tensor sign_of(const Tensor& places, Index size) {
+    const Tensor column_numbers = fmod(places, size);
+    const Tensor is_crossed = minimum(places<places.transpose(), column_numbers> column_numbers.transpose());
+    return 1 - 2 * fmod(sum(is_crossed, {1, 2}, {.keep_dims = true}), 2);
+  }
+};
+
+/// Borders of the identity record the row operations T and the column operations S that leave only the pivots, D = TAS.
+/// The adjugate of A is then S·adj(D)·T, which divides by nothing.
+Tensor cofactors(const Tensor& matrices) {
+  const Index size = matrices.size(2);
+  const Tensor numbers = Tensor::arange(2 * size);
+  const Tensor borders = equal(abs(numbers.unsqueeze(1) - numbers), size);
+  const Elimination steps(pad(matrices, {0, 0}, {size, size}) + borders, size);
+  const Tensor others = steps.sign * cumulative_product(steps.pivots, 1, {.exclusive = true}) *
+                        cumulative_product(steps.pivots, 1, {.exclusive = true, .reverse = true});
+  const Tensor rows = concatenate(steps.rows, 1).slice(2, size, 2 * size);
+  const Tensor columns = concatenate(steps.columns, 2).slice(1, size, 2 * size);
+  return primitive::contract("determinant", rows * others.to(rows.dtype()), "bki", columns, "bjk", "bij");
+}
+
+}  // namespace
+
+Tensor determinant(const Tensor& x) {
+  if (x.rank() < 2 || x.size(-1) != x.size(-2)) {
+    fail("determinant: needs square matrices on the last two axes, not {}", x.shape());
+  }
+  const Index size = x.size(-1);
+  Shape batch = x.shape();
+  batch.erase(batch.rank() - 1);
+  batch.erase(batch.rank() - 1);
+  return in_working_type(x, [&](const Tensor& wide) {
+    if (size == 0)
+      return primitive::reduce(Reduction::product, wide, axis_bit(x.rank() - 1) | axis_bit(x.rank() - 2))
+          .reshape(batch);
+    const Tensor matrices = wide.reshape({batch.elements(), size, size});
+    const Tensor value = without_gradients([&] {
+      const Elimination steps(matrices, size);
+      return (steps.sign * primitive::reduce(Reduction::product, steps.pivots, axis_bit(1))).to(wide.dtype());
+    });
+    const auto rule = [](const Tensor& upstream, const Tensors& saved) {
+      return Tensors{upstream * cofactors(saved[0])};
+    };
+    return with_gradient(value, {matrices}, {matrices}, rule).reshape(batch);
+  });
+}
+
+std::vector<Operator> determinant_entries() {
+  return {in_onnx(unary_entry(Category::math, "Det", {"Determinant"}, determinant,
+                              "The determinant of each square matrix on the last two axes"))};
+}
+
+}  // namespace weft
