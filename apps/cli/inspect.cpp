@@ -6,6 +6,7 @@
 #include "cli/files.h"
 #include "cli/output.h"
 #include "weft/io/array_file.h"
+#include "weft/model/design.h"
 
 namespace weft::cli {
 namespace {
@@ -28,43 +29,47 @@ std::string table_of(const std::vector<Line>& lines) {
   return table;
 }
 
-Shape row_of(const CheckedDesign::Node& node) { return node.shape.empty() ? node.shape : node.shape.from(1); }
+Shape row_of(const CheckedGraph::Node& node) {
+  return node.result() && !node.result()->shape.empty() ? node.result()->shape.from(1) : Shape();
+}
 
 std::vector<Index> list_of(const Shape& shape) { return {shape.begin(), shape.end()}; }
 
 /// Leaves out the attributes that have their defaults.
-std::string describe_attributes(const Design::Node& node) {
+std::string describe_attributes(const Graph::Node& node) {
   std::vector<std::string> settings;
   for (const Attribute& attribute : operator_named(node.operator_name).attributes) {
-    const AttributeValue& value = node.attributes.find(attribute.name)->second;
+    const auto found = node.attributes.find(attribute.name);
+    if (found == node.attributes.end()) continue;
+    const AttributeValue& value = found->second;
     if (value != attribute.default_value) settings.push_back(fmt::format("{}={}", attribute.name, to_string(value)));
   }
   return fmt::format("{}", fmt::join(settings, " "));
 }
 
-std::string describe_design(const CheckedDesign& checked) {
+std::string describe_design(const CheckedGraph& checked) {
   std::vector<Line> lines{{"node", "operator", "row shape", "parameters", "attributes"}};
-  for (const Design::Input& input : checked.design.inputs) {
-    lines.push_back({input.name, std::string(name_of(input.type)), to_string(input.row)});
+  for (const Graph::Input& input : checked.graph.inputs) {
+    lines.push_back({input.name, std::string(name_of(input.type)), to_string(input.row())});
   }
-  for (std::size_t position = 0; position < checked.nodes.size(); ++position) {
-    const Design::Node& node = checked.design.nodes[position];
-    const CheckedDesign::Node& found = checked.nodes[position];
+  for (std::size_t position = 0; position < checked.graph.nodes.size(); ++position) {
+    const Graph::Node& node = checked.graph.nodes[position];
+    const CheckedGraph::Node& found = checked.nodes[position];
     lines.push_back({node.id, node.operator_name, to_string(row_of(found)),
                      found.parameters > 0 ? std::to_string(found.parameters) : "", describe_attributes(node)});
   }
   return fmt::format("{}parameters: {}\n", table_of(lines), checked.parameters);
 }
 
-Record record_of_design(std::string_view kind, const CheckedDesign& checked) {
+Record record_of_design(std::string_view kind, const CheckedGraph& checked) {
   Record record{
       {"kind", kind}, {"parameters", checked.parameters}, {"inputs", Record::array()}, {"nodes", Record::array()}};
-  for (const Design::Input& input : checked.design.inputs) {
-    record["inputs"].push_back({{"name", input.name}, {"type", name_of(input.type)}, {"row", list_of(input.row)}});
+  for (const Graph::Input& input : checked.graph.inputs) {
+    record["inputs"].push_back({{"name", input.name}, {"type", name_of(input.type)}, {"row", list_of(input.row())}});
   }
-  for (std::size_t position = 0; position < checked.nodes.size(); ++position) {
-    record["nodes"].push_back({{"id", checked.design.nodes[position].id},
-                               {"operator", checked.design.nodes[position].operator_name},
+  for (std::size_t position = 0; position < checked.graph.nodes.size(); ++position) {
+    record["nodes"].push_back({{"id", checked.graph.nodes[position].id},
+                               {"operator", checked.graph.nodes[position].operator_name},
                                {"row", list_of(row_of(checked.nodes[position]))},
                                {"parameters", checked.nodes[position].parameters}});
   }
@@ -72,10 +77,10 @@ Record record_of_design(std::string_view kind, const CheckedDesign& checked) {
 }
 
 /// `task` is null for a design without weights.
-void inspect_network(const Design& design, const Task* task, const Arguments& arguments) {
-  const CheckedDesign checked = check_design(design);
+void inspect_network(const Graph& design, const Task* task, const Arguments& arguments) {
+  const CheckedGraph checked = check_graph(design);
   if (arguments.print_design) {
-    print(to_json(checked.design));
+    print(to_json(design_of(checked.graph)));
   } else if (arguments.json) {
     Record record = record_of_design(task != nullptr ? "model" : "design", checked);
     if (task != nullptr) record.update({{"loss", name_of(task->loss)}, {"classes", task->classes}});
@@ -101,10 +106,10 @@ void inspect_array(const Arguments& arguments) {
 
 void run_inspect(const Arguments& arguments) {
   if (names_design(arguments.file)) {
-    inspect_network(read_design(arguments.file), nullptr, arguments);
+    inspect_network(sole_graph(read_design(arguments.file).set_named("")), nullptr, arguments);
   } else if (has_extension(arguments.file, ".safetensors")) {
     const Model model = load_model(arguments.file);
-    inspect_network(model.design(), &model.task(), arguments);
+    inspect_network(model.graph(), &model.task(), arguments);
   } else {
     inspect_array(arguments);
   }

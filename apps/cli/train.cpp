@@ -4,13 +4,15 @@
 #include "cli/files.h"
 #include "cli/output.h"
 #include "cli/progress_bar.h"
+#include "weft/model/design.h"
 
 namespace weft::cli {
 namespace {
 
 Model starting_model(const Arguments& arguments, const Dataset& data) {
   if (arguments.layers) return new_model(*arguments.layers, data, arguments.model);
-  if (names_design(arguments.file)) return new_model(read_design(arguments.file), data, arguments.model);
+  if (names_design(arguments.file))
+    return new_model(sole_graph(read_design(arguments.file).set_named("")), data, arguments.model);
   if (!arguments.file.empty()) return continued_model(load_model(arguments.file), data, arguments.model);
   const std::string layers = default_layers(data, arguments.model);
   tell(fmt::format("No network was named, so this is --layers \"{}\"\n", layers));

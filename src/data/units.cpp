@@ -52,19 +52,19 @@ Tensor tensor_of(const Module& part, std::string_view name) {
   return std::ranges::find(state, name, &NamedTensor::name)->tensor;
 }
 
-const Tensor& measured_by(const Design::Node& node, const Model& model, const Examples& examples) {
+const Tensor& measured_by(const Graph::Node& node, const Model& model, const Examples& examples) {
   if (node.operator_name == "Standardize") {
-    if (node.inputs.front() == model.design().inputs.front().name) return examples.inputs;
+    if (node.inputs.front() == model.graph().inputs.front().name) return examples.inputs;
     fail("node \"{}\" (Standardize) is fitted to the data, so it must come first: further on, use batchnorm", node.id);
   }
-  if (node.id == model.design().outputs.front().source && !classifies(model.task().loss)) return examples.targets;
+  if (node.id == model.graph().outputs.front().source && !classifies(model.task().loss)) return examples.targets;
   fail("node \"{}\" (Unstandardize) is fitted to the targets, so it must be the last node of a regression", node.id);
 }
 
 }  // namespace
 
 void fit_units(const Model& model, const Examples& examples, std::span<const std::uint32_t> rows) {
-  for (const Design::Node& node : model.design().nodes) {
+  for (const Graph::Node& node : model.graph().nodes) {
     if (node.operator_name != "Standardize" && node.operator_name != "Unstandardize") continue;
     const Module part = model.network().node(node.id);
     if (tensor_of(part, "rows_fitted").item() > 0) continue;
@@ -73,9 +73,9 @@ void fit_units(const Model& model, const Examples& examples, std::span<const std
 }
 
 double loss_unit(const Model& model) {
-  const Design& design = model.design();
-  const auto last = std::ranges::find(design.nodes, design.outputs.front().source, &Design::Node::id);
-  if (last == design.nodes.end() || last->operator_name != "Unstandardize") return 1;
+  const Graph& graph = model.graph();
+  const auto last = std::ranges::find(graph.nodes, graph.outputs.front().source, &Graph::Node::id);
+  if (last == graph.nodes.end() || last->operator_name != "Unstandardize") return 1;
   const DeviceScope on_host(host_device());
   const Tensor deviation =
       tensor_of(model.network().node(last->id), "deviation").to_host().to(DType::float64).unsqueeze(0);

@@ -2,7 +2,7 @@
 #include <span>
 
 #include "model/context.h"
-#include "weft/model/design.h"
+#include "weft/model/graph.h"
 #include "weft/ops/catalogue.h"
 
 namespace weft {
@@ -19,25 +19,25 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 
 }  // namespace
 
-Design design_from_layers(std::string_view layers, const Shape& row) {
-  Design design{.inputs = {{.name = "input", .row = row}}};
-  std::string previous = design.inputs.front().name;
+Graph graph_from_layers(std::string_view layers, const Shape& row) {
+  Graph graph{.inputs = {{.name = "input", .shape = batch_dimensions(row)}}};
+  std::string previous = graph.inputs.front().name;
   for (const std::string_view word : split(layers, " \t\r\n")) {
     if (word.empty()) continue;
-    const std::string id = std::to_string(design.nodes.size());
-    design.nodes.push_back(in_context(fmt::format("layer {} \"{}\"", id, word), [&] {
+    const std::string id = std::to_string(graph.nodes.size());
+    graph.nodes.push_back(in_context(fmt::format("layer {} \"{}\"", id, word), [&] {
       const std::vector<std::string_view> fields = split(word, ":");
       const Operator& entry = operator_named(fields.front());
-      return Design::Node{.id = id,
-                          .operator_name = std::string(entry.name),
-                          .inputs = {previous},
-                          .attributes = entry.parse(std::span(fields).subspan(1))};
+      return Graph::Node{.id = id,
+                         .operator_name = std::string(entry.name),
+                         .inputs = {previous},
+                         .attributes = entry.parse(std::span(fields).subspan(1))};
     }));
     previous = id;
   }
-  if (design.nodes.empty()) fail("the list of layers is empty: name some, as in \"dense:64 relu dense:10\"");
-  design.outputs = {{.name = "output", .source = previous}};
-  return design;
+  if (graph.nodes.empty()) fail("the list of layers is empty: name some, as in \"dense:64 relu dense:10\"");
+  graph.outputs = {{.name = "output", .source = previous}};
+  return graph;
 }
 
 }  // namespace weft

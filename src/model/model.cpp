@@ -17,20 +17,23 @@ namespace {
 /// Far more than any vocabulary. Each class takes a name.
 constexpr Index max_classes = Index{1} << 20;
 
-CheckedDesign check_for_model(const Design& design, Loss loss) {
-  if (design.inputs.size() != 1 || design.outputs.size() != 1) {
-    fail("a model has one input and one output, but the design has {} and {}", design.inputs.size(),
-         design.outputs.size());
+CheckedGraph check_for_model(const Graph& graph, Loss loss) {
+  if (graph.inputs.size() != 1 || graph.outputs.size() != 1) {
+    fail("a model has one input and one output, but the design has {} and {}", graph.inputs.size(),
+         graph.outputs.size());
   }
-  const Design::Input& input = design.inputs.front();
+  const Graph::Input& input = graph.inputs.front();
   if (input.type != DType::float32 && input.type != DType::float64) {
     fail("input \"{}\" is {}, but a model computes in float32 or float64, and converts its data", input.name,
          input.type);
   }
-  CheckedDesign checked = check_design(design);
-  const Shape& output = checked.outputs.front();
-  if (output.empty() || output[0] != CheckedDesign::batch || output.elements() == 0) {
-    fail("a model answers each row, but the design turns a batch of {} rows into {}", CheckedDesign::batch, output);
+  CheckedGraph checked = check_graph(graph);
+  const Shape row = checked.graph.inputs.front().row();
+  if (row.elements() == 0) fail("input \"{}\" has rows of the shape {}, but no size can be 0", input.name, row);
+  if (!checked.outputs.front()) fail("a model's answers have one shape, but this design's depends on the data");
+  const Shape& output = checked.outputs.front()->shape;
+  if (output.empty() || output[0] != CheckedGraph::batch || output.elements() == 0) {
+    fail("a model answers each row, but the design turns a batch of {} rows into {}", CheckedGraph::batch, output);
   }
   if (loss == Loss::cross_entropy && (output.rank() != 2 || output[1] < 2)) {
     fail(
@@ -42,16 +45,16 @@ CheckedDesign check_for_model(const Design& design, Loss loss) {
 }
 
 /// A classifier's loss and answer both start from logits, so a final softmax or sigmoid would be applied twice.
-Design without_final_activation(Design design, Loss loss) {
-  std::string& source = design.outputs.front().source;
-  const auto last = std::ranges::find(design.nodes, source, &Design::Node::id);
-  if (!classifies(loss) || last == design.nodes.end()) return design;
+Graph without_final_activation(Graph graph, Loss loss) {
+  std::string& source = graph.outputs.front().source;
+  const auto last = std::ranges::find(graph.nodes, source, &Graph::Node::id);
+  if (!classifies(loss) || last == graph.nodes.end()) return graph;
 
   const Operator* const softmax = find_operator("softmax");
   const Operator* const sigmoid = find_operator("sigmoid");
   const Operator* const found = find_operator(last->operator_name);
   const Operator* const wanted = loss == Loss::cross_entropy ? softmax : sigmoid;
-  if (found != softmax && found != sigmoid) return design;
+  if (found != softmax && found != sigmoid) return graph;
   if (found != wanted) {
     fail("node \"{}\" ({}) gives probabilities, but {} applies {} itself: remove the node, or choose another loss",
          last->id, found->name, name_of(loss), wanted->name);
@@ -60,7 +63,7 @@ Design without_final_activation(Design design, Loss loss) {
     fail("node \"{}\" ({}) runs across the batch, but the classes are on axis 1", last->id, found->name);
   }
   source = last->inputs.front();
-  return design;
+  return graph;
 }
 
 Task completed(Task task, const Shape& answer) {
@@ -80,11 +83,11 @@ Task completed(Task task, const Shape& answer) {
 
 struct Model::Contents {
   template <class... Weights>
-  Contents(const Design& given, Task meaning, const Weights&... weights)
+  Contents(const Graph& given, Task meaning, const Weights&... weights)
       : checked(check_for_model(given, meaning.loss)),
-        answer_shape(checked.outputs.front().from(1)),
+        answer_shape(checked.outputs.front()->shape.from(1)),
         task(completed(std::move(meaning), answer_shape)),
-        network(without_final_activation(checked.design, task.loss), weights...),
+        network(without_final_activation(checked.graph, task.loss), weights...),
         answer([this](std::span<const Tensor> batch) -> std::vector<Tensor> {
           return {answers_of(task.loss, network(batch).front())};
         }) {
@@ -92,17 +95,17 @@ struct Model::Contents {
   }
 
   Device device = default_device();
-  CheckedDesign checked;
+  CheckedGraph checked;
   Shape answer_shape;
   Task task;
   Network network;
   CompiledFunction answer;
 };
 
-Model::Model(const Design& design, Task task) : contents_(std::make_shared<Contents>(design, std::move(task))) {}
+Model::Model(const Graph& graph, Task task) : contents_(std::make_shared<Contents>(graph, std::move(task))) {}
 
-Model::Model(const Design& design, Task task, const State& weights)
-    : contents_(std::make_shared<Contents>(design, std::move(task), weights)) {}
+Model::Model(const Graph& graph, Task task, const State& weights)
+    : contents_(std::make_shared<Contents>(graph, std::move(task), weights)) {}
 
 Tensor Model::predict(const Tensor& inputs) const {
   const DeviceScope on_device(device());
@@ -132,7 +135,7 @@ Tensor Model::predict(const Tensor& inputs) const {
 Tensor Model::outputs(const Tensor& batch) const { return network()(std::array{batch}).front(); }
 
 Tensor Model::fit_rows(const Tensor& inputs) const {
-  const Shape& row = design().inputs.front().row;
+  const Shape row = graph().inputs.front().row();
   if (inputs.rank() == 0 || !rows_match(inputs.shape().from(1), row)) {
     fail("the array has the shape {}, but the network takes [rows{}{}]", inputs.shape(), row.empty() ? "" : ", ",
          fmt::join(row, ", "));
@@ -143,9 +146,9 @@ Tensor Model::fit_rows(const Tensor& inputs) const {
 Index Model::prediction_batch() const {
   // Enough work to share among threads, in a few megabytes.
   constexpr Index numbers_per_batch = Index{1} << 21;
-  Index widest = design().inputs.front().row.elements();
-  for (const CheckedDesign::Node& node : contents_->checked.nodes) {
-    widest = std::max(widest, node.shape.elements() / CheckedDesign::batch);
+  Index widest = graph().inputs.front().row().elements();
+  for (const CheckedGraph::Node& node : contents_->checked.nodes) {
+    if (node.result()) widest = std::max(widest, node.result()->shape.elements() / CheckedGraph::batch);
   }
   return std::clamp<Index>(numbers_per_batch / widest, 1, 4096);
 }
@@ -153,8 +156,8 @@ Index Model::prediction_batch() const {
 double Model::operations_per_row() const {
   const ShapeScope scope;
   const NoGradients no_history;
-  outputs(scope.placeholder(batch_of(CheckedDesign::batch, design().inputs.front().row), dtype()));
-  return scope.operations() / CheckedDesign::batch;
+  outputs(scope.placeholder(batch_of(CheckedGraph::batch, graph().inputs.front().row()), dtype()));
+  return scope.operations() / CheckedGraph::batch;
 }
 
 void Model::to(const Device& device) const {
@@ -169,12 +172,12 @@ void Model::set_baseline(std::vector<double> answer) {
   contents_->task = completed({task().loss, task().classes, std::move(answer)}, answer_shape());
 }
 
-const Design& Model::design() const { return contents_->checked.design; }
+const Graph& Model::graph() const { return contents_->checked.graph; }
 const Task& Model::task() const { return contents_->task; }
 const Network& Model::network() const { return contents_->network; }
 const Shape& Model::answer_shape() const { return contents_->answer_shape; }
 Index Model::parameter_count() const { return contents_->checked.parameters; }
-DType Model::dtype() const { return design().inputs.front().type; }
+DType Model::dtype() const { return graph().inputs.front().type; }
 Device Model::device() const { return contents_->device; }
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 #include "model/context.h"
 #include "model/json.h"
 #include "weft/io/safetensors.h"
+#include "weft/model/design.h"
 #include "weft/model/model.h"
 
 namespace weft {
@@ -45,16 +46,16 @@ Model load_model(const std::filesystem::path& path) {
   const Safetensors file = read_safetensors(path);
   return in_context(fmt::format("cannot load {}", path.string()), [&] {
     require_version(parse_metadata(file, version_key, parse_json), "model", model_version);
-    const Design design = parse_metadata(file, design_key, parse_design);
+    const Graph graph = sole_graph(parse_metadata(file, design_key, parse_design).set_named(""));
     State weights;
     for (const auto& [name, tensor] : file.tensors) weights.push_back({name, tensor});
-    return Model(design, parse_metadata(file, task_key, parse_task), weights);
+    return Model(graph, parse_metadata(file, task_key, parse_task), weights);
   });
 }
 
 void save_model(const std::filesystem::path& path, const Model& model) {
   Safetensors file{.metadata = {{version_key, std::to_string(model_version)},
-                                {design_key, to_json(model.design())},
+                                {design_key, to_json(design_of(model.graph()))},
                                 {task_key, text_of(model.task())}}};
   for (const auto& [key, text] : file.metadata) {
     if (text.size() > max_json_bytes) {

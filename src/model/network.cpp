@@ -3,21 +3,22 @@
 #include <algorithm>
 #include <string>
 
-#include "core/fail.h"
-#include "model/walk.h"
+#include "model/context.h"
+#include "model/stages.h"
+#include "weft/autograd.h"
 
 namespace weft {
 namespace {
 
 /// A small file may describe a vast network, so weights that cannot be enough are refused before any allocation.
-void require_enough(const CheckedDesign& checked, const State& given) {
+void require_enough(const CheckedGraph& checked, const State& given) {
   Index lacking = 0;
   State stand_ins;
-  for (std::size_t position = 0; position < checked.nodes.size(); ++position) {
-    for (const Weight& weight : checked.nodes[position].weights) {
+  const Tensor zero = Tensor::zeros({});
+  for (const CheckedGraph::Node& node : checked.nodes) {
+    for (const Weight& weight : node.weights) {
       lacking += weight.shape.elements();
-      stand_ins.push_back({fmt::format("{}.{}", checked.design.nodes[position].id, weight.name),
-                           Tensor::zeros({}).broadcast_to(weight.shape)});
+      stand_ins.push_back({fmt::format("{}.{}", node.id, weight.name), zero.broadcast_to(weight.shape)});
     }
   }
   for (const NamedTensor& entry : given) lacking -= entry.tensor.elements();
@@ -25,62 +26,114 @@ void require_enough(const CheckedDesign& checked, const State& given) {
   if (lacking > 0) assign_state(stand_ins, given);
 }
 
-}  // namespace
-
-Network::Part::Part(const CheckedDesign::Node& node, bool initialize) {
-  for (const Weight& weight : node.weights) {
-    const Tensor value =
-        initialize ? weight.initial_value(node.weight_type) : Tensor::uninitialized(weight.shape, node.type_of(weight));
-    const std::string name(weight.name);
-    weights.push_back(weight.role == Weight::Role::parameter ? add_parameter(name, value) : add_buffer(name, value));
-  }
+bool fits(const Dimensions& wanted, const Shape& shape) {
+  return std::ranges::equal(wanted, shape, [](const Dimension& size, Index given) {
+    return !std::holds_alternative<Index>(size) || std::get<Index>(size) == given;
+  });
 }
 
-Network::Network(const Design& design) { add_parts(check_design(design), /*initialize=*/true); }
+/// One node's weights and mode.
+struct Part : Module {
+  Part(const CheckedGraph::Node& node, bool initialize) {
+    for (const Weight& weight : node.weights) {
+      const Tensor value = initialize ? weight.initial_value(node.weight_type)
+                                      : Tensor::uninitialized(weight.shape, weight.type_in(node.weight_type));
+      const std::string name(weight.name);
+      weights.push_back(weight.role == Weight::Role::parameter ? add_parameter(name, value) : add_buffer(name, value));
+    }
+  }
 
-Network::Network(const Design& design, const State& weights) {
-  const CheckedDesign checked = check_design(design);
+  std::vector<Tensor> weights;
+};
+
+}  // namespace
+
+struct Network::Contents {
+  std::vector<Tensor> call(std::span<const Tensor> inputs, bool staged) {
+    if (inputs.size() != graph.inputs.size()) {
+      fail("the graph takes {} inputs, but got {}", graph.inputs.size(), inputs.size());
+    }
+    std::vector<Tensor> converted;
+    for (const Graph::Input& input : graph.inputs) {
+      const Tensor& given = inputs[converted.size()];
+      if (input.shape && !fits(*input.shape, given.shape())) {
+        fail("input \"{}\" takes the shape {}, but got {}", input.name, to_string(*input.shape), given.shape());
+      }
+      converted.push_back(given.to(input.type));
+    }
+    Frame frame(wiring.slot_count);
+    return run_block(wiring.main, frame, converted, staged);
+  }
+
+  std::vector<Tensor> run_block(const Block& block, Frame& frame, std::span<const Tensor> inputs, bool staged) {
+    block.put_inputs(frame, inputs);
+    if (staged && !is_capturing()) {
+      const auto run = [this](const Step& step, Frame& values) { run_step(step, values, /*staged=*/true); };
+      stages.try_emplace(&block, block, wiring.slot_count, run).first->second.run(frame);
+    } else {
+      for (const Step& step : block.steps) run_step(step, frame, staged);
+    }
+    return block.outputs_in(frame);
+  }
+
+  void run_step(const Step& step, Frame& frame, bool staged) {
+    std::vector<Body> runners;
+    for (const Block& body : step.bodies) {
+      runners.emplace_back([&](const std::vector<Tensor>& values) { return run_block(body, frame, values, staged); });
+    }
+    const Part& part = parts[step.number];
+    try {
+      step.apply(frame, part.weights, part.is_training(), runners);
+    } catch (const Error&) {
+      rethrow_in(step.place());
+    }
+  }
+
+  Graph graph;
+  Wiring wiring;
+  std::vector<Part> parts;
+  std::unordered_map<const Block*, Stages> stages;
+};
+
+Network::Network(const CheckedGraph& checked) { add_parts(checked, /*initialize=*/true); }
+
+Network::Network(const CheckedGraph& checked, const State& weights) {
+  throw_faults(checked.faults);
   require_enough(checked, weights);
   add_parts(checked, /*initialize=*/false);
   load_state(weights);
 }
 
-void Network::add_parts(const CheckedDesign& checked, bool initialize) {
-  design_ = checked.design;
-  for (std::size_t position = 0; position < checked.nodes.size(); ++position) {
-    parts_.push_back(add_child(design_.nodes[position].id, Part(checked.nodes[position], initialize)));
+void Network::add_parts(const CheckedGraph& checked, bool initialize) {
+  throw_faults(checked.faults);
+  contents_ = std::make_shared<Contents>(checked.graph);
+  contents_->wiring = wire(contents_->graph);
+  for (const CheckedGraph::Node& node : checked.nodes) {
+    contents_->parts.push_back(add_child(node.id, Part(node, initialize)));
   }
 }
 
 std::vector<Tensor> Network::operator()(std::span<const Tensor> inputs) const {
-  if (inputs.size() != design_.inputs.size()) {
-    fail("the design takes {} inputs, but got {}", design_.inputs.size(), inputs.size());
-  }
-  std::vector<Tensor> converted;
-  for (const Design::Input& input : design_.inputs) {
-    const Tensor& batch = inputs[converted.size()];
-    if (batch.rank() == 0 || batch.shape().from(1) != input.row) {
-      fail("input \"{}\" takes a batch of rows of the shape {}, but got {}", input.name, input.row, batch.shape());
-    }
-    converted.push_back(batch.to(input.type));
-  }
-  return walk_design(design_, converted,
-                     [&](std::size_t position, const Operator& entry, std::span<const Tensor> operands) {
-                       const Part& part = parts_[position];
-                       return entry({.inputs = operands,
-                                     .attributes = design_.nodes[position].attributes,
-                                     .weights = part.weights,
-                                     .training = part.is_training()});
-                     });
+  return contents_->call(inputs, /*staged=*/false);
 }
 
+std::vector<Tensor> Network::run(std::span<const Tensor> inputs) const {
+  const NoGradients no_history;
+  return contents_->call(inputs, /*staged=*/true);
+}
+
+const Graph& Network::graph() const { return contents_->graph; }
+
 Module Network::node(std::string_view id) const {
+  const Part* found = nullptr;
   std::vector<std::string_view> weighted;
-  for (std::size_t position = 0; position < parts_.size(); ++position) {
-    if (design_.nodes[position].id == id) return static_cast<const Module&>(parts_[position]);
-    if (!parts_[position].weights.empty()) weighted.emplace_back(design_.nodes[position].id);
-  }
-  fail("the network has no node \"{}\": those with weights are {}", id, fmt::join(weighted, ", "));
+  for_each_step(contents_->wiring.main, [&](const Step& step) {
+    if (step.node->id == id) found = &contents_->parts[step.number];
+    if (step.owns_weights()) weighted.emplace_back(step.node->id);
+  });
+  if (found == nullptr)
+    fail("the network has no node \"{}\": those with weights are {}", id, fmt::join(weighted, ", "));
+  return static_cast<const Module&>(*found);
 }
 
 }  // namespace weft

@@ -20,8 +20,9 @@ struct Module::Contents {
     for (const Child& child : children) child.contents->visit(action, prefix + child.name + '.');
   }
 
-  void claim(const std::string& name) {
-    if (name.empty() || name.find('.') != std::string::npos) {
+  /// A child's name may be a path, as an imported layer's is.
+  void claim(const std::string& name, bool is_child = false) {
+    if (name.empty() || (!is_child && name.find('.') != std::string::npos)) {
       fail("module: the member name \"{}\" must have at least one character, and no dot", name);
     }
     if (!names.insert(name).second) fail("module: two members are named \"{}\"", name);
@@ -112,7 +113,7 @@ Tensor Module::add_buffer(std::string name, const Tensor& value) {
 }
 
 void Module::adopt(std::string name, const Module& child) {
-  contents_->claim(name);
+  contents_->claim(name, /*is_child=*/true);
   contents_->children.push_back({std::move(name), child.contents_});
 }
 

@@ -22,7 +22,10 @@ Loss loss_for_answers(const Dataset& data, const ModelOptions& options, const Sh
   return !options.loss && loss == Loss::cross_entropy && answer.elements() == 1 ? Loss::binary_cross_entropy : loss;
 }
 
-Shape answer_of(const Design& design) { return check_design(design).outputs.front().from(1); }
+Shape answer_of(const Graph& graph) {
+  const std::optional<TensorType> output = check_graph(graph).outputs.front();
+  return output && !output->shape.empty() ? output->shape.from(1) : Shape();
+}
 
 Index outputs_for(const Dataset& data, Loss loss) {
   if (loss != Loss::cross_entropy || !has_one_target(data)) return data.targets.shape().from(1).elements();
@@ -31,24 +34,32 @@ Index outputs_for(const Dataset& data, Loss loss) {
   return std::max<Index>(count_classes(data, most), 2);
 }
 
-void add_scaling(Design& design, double scale) {
-  const auto sets_units = [](const Design::Node& node) {
-    return node.preprocessing || find_operator(node.operator_name) == find_operator("standardize");
-  };
-  if (scale == 1 || design.inputs.empty() || std::ranges::any_of(design.nodes, sets_units)) return;
-  const std::string& input = design.inputs.front().name;
-  const std::string id = input + "_scaled";
-  for (Design::Node& node : design.nodes) std::ranges::replace(node.inputs, input, id);
-  design.nodes.insert(design.nodes.begin(), {.id = id,
-                                             .operator_name = "Linear",
-                                             .inputs = {input},
-                                             .attributes = {{"alpha", scale}},
-                                             .preprocessing = true});
+void read_instead(Graph& graph, const std::string& old_name, const std::string& new_name) {
+  for (Graph::Node& node : graph.nodes) {
+    std::ranges::replace(node.inputs, old_name, new_name);
+    for (Graph& body : node.bodies) read_instead(body, old_name, new_name);
+  }
+  for (Graph::Output& output : graph.outputs) output.source = output.source == old_name ? new_name : output.source;
 }
 
-Design in_type(Design design, const ModelOptions& options) {
-  for (Design::Input& input : design.inputs) input.type = options.dtype.value_or(input.type);
-  return design;
+void add_scaling(Graph& graph, double scale) {
+  const auto sets_units = [](const Graph::Node& node) {
+    return node.preprocessing || find_operator(node.operator_name) == find_operator("standardize");
+  };
+  if (scale == 1 || graph.inputs.empty() || std::ranges::any_of(graph.nodes, sets_units)) return;
+  const std::string& input = graph.inputs.front().name;
+  const std::string id = input + "_scaled";
+  read_instead(graph, input, id);
+  graph.nodes.insert(graph.nodes.begin(), {.id = id,
+                                           .operator_name = "Linear",
+                                           .inputs = {input},
+                                           .attributes = {{"alpha", scale}},
+                                           .preprocessing = true});
+}
+
+Graph in_type(Graph graph, const ModelOptions& options) {
+  for (Graph::Input& input : graph.inputs) input.type = options.dtype.value_or(input.type);
+  return graph;
 }
 
 }  // namespace
@@ -77,31 +88,31 @@ std::string default_layers(const Dataset& data, const ModelOptions& options) {
 
 Model new_model(std::string_view layers, const Dataset& data, const ModelOptions& options) {
   require_targets(data);
-  const auto fits = [&](const Design& design) {
+  const auto fits = [&](const Graph& graph) {
     try {
-      const Shape answer = answer_of(design);
+      const Shape answer = answer_of(graph);
       return targets_fit(data, loss_for_answers(data, options, answer), answer);
     } catch (const Error&) {
       return false;
     }
   };
-  const Design shaped = design_from_layers(layers, row_of(data));
-  const Design flat = design_from_layers(layers, {row_of(data).elements()});
+  const Graph shaped = graph_from_layers(layers, row_of(data));
+  const Graph flat = graph_from_layers(layers, {row_of(data).elements()});
   return new_model(!fits(shaped) && fits(flat) ? flat : shaped, data, options);
 }
 
-Model new_model(Design design, const Dataset& data, const ModelOptions& options) {
+Model new_model(Graph graph, const Dataset& data, const ModelOptions& options) {
   require_targets(data);
-  const Loss loss = loss_for_answers(data, options, answer_of(design));
-  add_scaling(design, data.scale);
+  const Loss loss = loss_for_answers(data, options, answer_of(graph));
+  add_scaling(graph, data.scale);
   seed(options.seed);
-  return {in_type(std::move(design), options), {.loss = loss, .classes = data.classes}};
+  return {in_type(std::move(graph), options), {.loss = loss, .classes = data.classes}};
 }
 
 Model continued_model(const Model& model, const Dataset& data, const ModelOptions& options) {
   Task task{.loss = options.loss.value_or(model.task().loss),
             .classes = data.classes.empty() ? model.task().classes : data.classes};
-  return {in_type(model.design(), options), std::move(task), model.network().state()};
+  return {in_type(model.graph(), options), std::move(task), model.network().state()};
 }
 
 }  // namespace weft

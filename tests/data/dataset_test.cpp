@@ -17,7 +17,7 @@ class DatasetTest : public FileTest {
  protected:
   static Examples examples_with(const Tensor& targets, Loss loss, Index outputs,
                                 const Tensor& inputs = Tensor::zeros({3, 2})) {
-    const Model model(design_from_layers("dense:" + std::to_string(outputs), {2}), {.loss = loss});
+    const Model model(graph_from_layers("dense:" + std::to_string(outputs), {2}), {.loss = loss});
     return examples_for(model, {.inputs = inputs, .targets = targets, .inputs_name = "x.npy", .targets_name = "y.npy"});
   }
 

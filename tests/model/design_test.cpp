@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "io/file_test.h"
-#include "weft/model/network.h"
+#include "weft/model/model.h"
 
 namespace weft {
 namespace {
@@ -33,23 +33,24 @@ class DesignTest : public FileTest {
   static std::string error_with(const std::string& old_text, const std::string& new_text) {
     std::string text = residual;
     text.replace(text.find(old_text), old_text.size(), new_text);
-    return error_from([&] { check_design(parse_design(text)); });
+    return error_from([&] { Model(sole_graph(parse_design(text).sets.at(0)), {}); });
   }
 
   static std::string error_for_layers(const std::string& layers, const Shape& row) {
-    return error_from([&] { check_design(design_from_layers(layers, row)); });
+    return error_from([&] { check_graph(graph_from_layers(layers, row)); });
   }
 };
 
 TEST_F(DesignTest, RunsAGraphThatIsNotAChain) {
-  const Network network(parse_design(residual), {{"inner.weight", Tensor::from_vector({1, 2, -3, -4}, {2, 2})},
-                                                 {"inner.bias", Tensor::from_vector({0.5, 1}, {2})}});
+  const Network network(sole_graph(parse_design(residual).sets.at(0)),
+                        {{"inner.weight", Tensor::from_vector({1, 2, -3, -4}, {2, 2})},
+                         {"inner.bias", Tensor::from_vector({0.5, 1}, {2})}});
   // The inner layer gives 1 + 4 + 0.5 and -3 - 8 + 1, of which Relu keeps the first.
   EXPECT_THAT(network(std::array{Tensor::from_vector({1, 2}, {1, 2})}).front().to_vector(), ElementsAre(6.5, 2));
 }
 
 TEST_F(DesignTest, LayersGetPyTorchsNamesAndLayouts) {
-  const Network network(design_from_layers(" conv:6:5:stride=2:pad=1  batchnorm relu\nflatten dense:10 ", {3, 9, 11}));
+  const Network network(graph_from_layers(" conv:6:5:stride=2:pad=1  batchnorm relu\nflatten dense:10 ", {3, 9, 11}));
   std::vector<std::string> entries;
   for (const NamedTensor& entry : network.state()) entries.push_back(entry.name + to_string(entry.tensor.shape()));
   EXPECT_THAT(entries, ElementsAre("0.weight[6, 3, 5, 5]", "0.bias[6]", "1.weight[6]", "1.bias[6]", "1.running_mean[6]",
@@ -57,9 +58,9 @@ TEST_F(DesignTest, LayersGetPyTorchsNamesAndLayouts) {
 }
 
 TEST_F(DesignTest, CheckingCountsParametersButNotBuffers) {
-  const CheckedDesign checked = check_design(design_from_layers("dense:5 batchnorm dense:2", {3}));
+  const CheckedGraph checked = check_graph(graph_from_layers("dense:5 batchnorm dense:2", {3}));
   EXPECT_EQ(checked.parameters, (15 + 5) + (5 + 5) + (10 + 2));
-  EXPECT_THAT(checked.outputs, ElementsAre(Shape{CheckedDesign::batch, 2}));
+  EXPECT_THAT(checked.outputs, ElementsAre(TensorType{{CheckedGraph::batch, 2}}));
 }
 
 TEST_F(DesignTest, TextKeepsEveryKindOfAttribute) {
@@ -69,11 +70,11 @@ TEST_F(DesignTest, TextKeepsEveryKindOfAttribute) {
                               {"endless", -std::numeric_limits<double>::infinity()},
                               {"list", std::vector<Index>{1, 2}},
                               {"word", std::string("sa\"me")}};
-  const Design design{.inputs = {{"größe", {2, 3}, DType::float64}},
-                      .nodes = {{"a\\b", "Any", {"größe"}, attributes, true}},
-                      .outputs = {{"y", "a\\b"}}};
-  const Design read = parse_design(to_json(design));
-  EXPECT_EQ(read.inputs.at(0).row, (Shape{2, 3}));
+  const Graph design{.inputs = {{"größe", batch_dimensions({2, 3}), DType::float64}},
+                     .nodes = {{"a\\b", "Any", {"größe"}, attributes, true}},
+                     .outputs = {{"y", "a\\b"}}};
+  const Graph read = parse_design(to_json(design_of(design))).sets.at(0).graphs.at(0);
+  EXPECT_EQ(read.inputs.at(0).row(), (Shape{2, 3}));
   EXPECT_EQ(read.inputs.at(0).type, DType::float64);
   EXPECT_EQ(read.nodes.at(0).attributes, attributes);
   EXPECT_THAT(read.nodes.at(0).inputs, ElementsAre("größe"));
@@ -93,11 +94,8 @@ TEST_F(DesignTest, AFaultNamesItsNode) {
   EXPECT_THAT(error_with("[\"inner\"]", "[\"sum\"]"), AllOf(HasSubstr("\"bent\""), HasSubstr("earlier node")));
   EXPECT_THAT(error_with("[\"x\"]", "[]"), HasSubstr("\"inner\""));
   EXPECT_THAT(error_with("\"id\": \"bent\"", "\"id\": \"x\""), HasSubstr("already taken"));
-  EXPECT_THAT(error_with("\"id\": \"sum\"", "\"id\": \"a.b\""), AllOf(HasSubstr("\"a.b\""), HasSubstr("dot")));
   EXPECT_THAT(error_with("attributes", "atributes"), AllOf(HasSubstr("\"inner\""), HasSubstr("atributes")));
   EXPECT_THAT(error_with("\"from\": \"sum\"", "\"from\": \"total\""), AllOf(HasSubstr("\"y\""), HasSubstr("total")));
-  EXPECT_THAT(error_with("\"batch\", 2", "\"batch\", 0"), HasSubstr("input \"x\""));
-  EXPECT_THAT(error_with("\"batch\", 2", "2"), HasSubstr("must start with \"batch\""));
 }
 
 TEST_F(DesignTest, AFaultNamesItsWord) {

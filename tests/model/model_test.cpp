@@ -20,14 +20,14 @@ class ModelTest : public FileTest {
  protected:
   /// Its logits are its inputs.
   static Model pass_through(const std::string& ending, Loss loss) {
-    return {design_from_layers("dense:2:bias=false " + ending, {2}),
+    return {graph_from_layers("dense:2:bias=false " + ending, {2}),
             {.loss = loss},
             {{"0.weight", Tensor::from_vector({1, 0, 0, 1}, {2, 2})}}};
   }
 
   template <class Change>
   std::string error_after(Change change) const {
-    save_model(folder / "model", Model(design_from_layers("dense:4 relu dense:2", {3}), {}));
+    save_model(folder / "model", Model(graph_from_layers("dense:4 relu dense:2", {3}), {}));
     Safetensors file = read_safetensors(folder / "model");
     change(file);
     write_safetensors(folder / "model", file);
@@ -86,7 +86,7 @@ TEST_F(ModelTest, AnswersSeveralThreadsAtOnce) {
 }
 
 TEST_F(ModelTest, ReshapesRowsOnlyWhereTheirMeaningStays) {
-  const Model model(design_from_layers("flatten dense:1", {1, 4, 6}), {});
+  const Model model(graph_from_layers("flatten dense:1", {1, 4, 6}), {});
   EXPECT_EQ(model.fit_rows(Tensor::zeros({5, 4, 6})).shape(), (Shape{5, 1, 4, 6}));
   EXPECT_EQ(model.fit_rows(Tensor::zeros({5, 24})).shape(), (Shape{5, 1, 4, 6}));
   EXPECT_THAT(error_from([&] { model.predict(Tensor::zeros({5, 6, 4})); }),
@@ -94,7 +94,7 @@ TEST_F(ModelTest, ReshapesRowsOnlyWhereTheirMeaningStays) {
 }
 
 TEST_F(ModelTest, AFileKeepsAnswersTaskAndBytes) {
-  const Model model(design_from_layers("dense:4 batchnorm tanh dense:3", {2}),
+  const Model model(graph_from_layers("dense:4 batchnorm tanh dense:3", {2}),
                     {.loss = Loss::cross_entropy, .classes = {"10", "Adélie"}, .baseline = {0.1, 0.2, 0.7}});
   save_model(folder / "first", model);
   const Model loaded = load_model(folder / "first");

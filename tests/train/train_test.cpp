@@ -36,7 +36,7 @@ Dataset classification(Index rows) {
 
 /// y = weight · x
 Model line_through_zero(float weight) {
-  return {design_from_layers("dense:1:bias=false", {1}), {}, {{"0.weight", Tensor::from_scalar(weight, {1, 1})}}};
+  return {graph_from_layers("dense:1:bias=false", {1}), {}, {{"0.weight", Tensor::from_scalar(weight, {1, 1})}}};
 }
 
 Dataset points(const std::vector<float>& x, const std::vector<float>& y) {
@@ -132,7 +132,7 @@ TEST_F(TrainTest, TheLossFollowsTheTargets) {
 TEST_F(TrainTest, ScalingIsAddedOnceAndKeepsTheLayerNumbers) {
   const Dataset data{
       .inputs = Tensor::from_scalar(200, {1, 1, 2, 2}, DType::uint8), .targets = Tensor::zeros({1}), .scale = 0.01};
-  const Model model = new_model(new_model("dense:1:bias=false", data).design(), data);
+  const Model model = new_model(new_model("dense:1:bias=false", data).graph(), data);
   const std::vector<float> weight = weights_of(model).at("0.weight");
   ASSERT_EQ(weight.size(), 4);
   EXPECT_NEAR(model.predict(data.inputs).item(), 2 * std::reduce(weight.begin(), weight.end()), 1e-6);
@@ -210,7 +210,7 @@ TEST_F(TrainTest, FreezingHoldsWeightsAndRunningStatistics) {
 
 TEST_F(TrainTest, ANodeMayHaveItsOwnLearningRate) {
   const Tensor one = Tensor::ones({1, 1});
-  Model model(design_from_layers("dense:1:bias=false dense:1:bias=false", {1}), {},
+  Model model(graph_from_layers("dense:1:bias=false dense:1:bias=false", {1}), {},
               {{"0.weight", one}, {"1.weight", one}});
   train(model, points({1}, {2}),
         {.epochs = 1, .optimizer = OptimizerKind::sgd, .learning_rate = 0.125, .node_learning_rates = {{"1", 0.25}}});

@@ -5,46 +5,49 @@
 #include <string_view>
 #include <vector>
 
-#include "weft/dtype.h"
-#include "weft/ops/attribute.h"
+#include "weft/model/graph.h"
 
 namespace weft {
 
-/// A graph of catalogue calls, with no weights and no batch size.
-struct Design {
-  struct Input {
-    std::string name;
-    /// The shape after the batch axis.
-    Shape row;
-    DType type = DType::float32;
-  };
-
-  struct Node {
-    /// Names the node's result, and its weights: node "0" owns "0.weight".
-    std::string id;
-    std::string operator_name;
-    /// Each names an input or an earlier node. "id:port" names one of a node's several results.
-    std::vector<std::string> inputs;
-    Attributes attributes{};
-    /// Whether the node brings raw data to the network's units, so that nothing else should.
-    bool preprocessing = false;
-  };
-
-  struct Output {
-    std::string name;
-    std::string source;
-  };
-
-  std::vector<Input> inputs;
-  std::vector<Node> nodes;
-  std::vector<Output> outputs;
+struct Variable {
+  std::string name;
+  AttributeValue value{};
+  /// If not empty, it gives the value, from earlier variables.
+  std::string formula{};
+  /// Bounds on a number, which are also the ends of its slider.
+  std::optional<double> low{};
+  std::optional<double> high{};
 };
 
-/// The chain that words such as "conv:8:3 relu flatten dense:10" describe, for rows of the given shape.
-/// Nodes are named by their positions, as in `torch.nn.Sequential`.
-Design design_from_layers(std::string_view layers, const Shape& row);
+/// A page of a design. Its active graphs run in order, and share its variables and their outputs' buffers.
+struct DesignSet {
+  std::string name{};
+  std::vector<Variable> variables{};
+  std::vector<Graph> graphs{};
 
-/// Reads the JSON of a `.weft` file. Operators and shapes are left to `check_design`.
+  /// Every variable's value. Each override is text, as `--set` takes it, of the same kind as the value that it
+  /// replaces.
+  Attributes values(const TextMap& overrides = {}) const;
+};
+
+/// What a `.weft` file holds.
+struct Design {
+  std::vector<DesignSet> sets{};
+  /// A safetensors file beside the design's, with its nodes' weights. Without one, they start at random.
+  std::string weights{};
+  /// Kept, and never read by the engine.
+  TextMap metadata{};
+
+  /// The set of this name, or the first if the name is empty.
+  const DesignSet& set_named(std::string_view name) const;
+};
+
+/// A design of one graph.
+Design design_of(Graph graph);
+/// The one active graph of a set, checked, with the variables' values put in: what training and export take.
+Graph sole_graph(const DesignSet& set, const TextMap& overrides = {});
+
+/// Reads the JSON of a `.weft` file. Operators and shapes are left to checking.
 Design parse_design(std::string_view json);
 Design read_design(const std::filesystem::path& path);
 

@@ -14,22 +14,22 @@ namespace weft {
 class Model {
  public:
   /// Draws initial weights from the calling thread's generator.
-  Model(const Design& design, Task task);
+  Model(const Graph& graph, Task task);
   /// Copies `weights`. Throws a list of those that are missing, unused or mis-shaped.
-  Model(const Design& design, Task task, const State& weights);
+  Model(const Graph& graph, Task task, const State& weights);
 
   /// The answer to each row of `inputs`: class probabilities, or values in the target's units.
   /// The rows may have any type. Calls from several threads take turns.
   Tensor predict(const Tensor& inputs) const;
 
-  /// What the loss takes, for one batch: the logits of a classifier, even if its design ends in softmax or sigmoid.
+  /// What the loss takes, for one batch: the logits of a classifier, even if its graph ends in softmax or sigmoid.
   Tensor outputs(const Tensor& batch) const;
-  /// `inputs` with rows of the design's shape. Flat rows, and axes of size 1, are reshaped to fit.
+  /// `inputs` with rows of the graph's shape. Flat rows, and axes of size 1, are reshaped to fit.
   Tensor fit_rows(const Tensor& inputs) const;
   /// How many rows `predict` computes at a time.
   Index prediction_batch() const;
 
-  const Design& design() const;
+  const Graph& graph() const;
   const Task& task() const;
   void set_baseline(std::vector<double> answer);
   /// In evaluation mode, except while it is being trained.
