@@ -20,6 +20,7 @@
 #include "weft/model/model.h"
 #include "weft/model/network.h"
 #include "weft/model/task.h"
+#include "weft/model/weighted_design.h"
 #include "weft/nn/layers.h"
 #include "weft/nn/loss.h"
 #include "weft/nn/module.h"

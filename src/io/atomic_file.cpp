@@ -62,9 +62,14 @@ void AtomicFile::write(std::span<const std::byte> bytes) {
   }
 }
 
-void AtomicFile::commit() {
+void AtomicFile::flush() {
   require_open();
-  if (!flush_to_disk(stream_) || std::fclose(std::exchange(stream_, nullptr)) != 0) give_up(last_system_error());
+  if (!flush_to_disk(stream_)) give_up(last_system_error());
+}
+
+void AtomicFile::commit() {
+  flush();
+  if (std::fclose(std::exchange(stream_, nullptr)) != 0) give_up(last_system_error());
   if (temporary_.empty()) return;
 
   std::error_code error;

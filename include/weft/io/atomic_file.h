@@ -20,6 +20,8 @@ class AtomicFile {
 
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+  /// Puts the bytes so far on the disk, so that a lack of room shows now.
+  void flush();
   /// Returns once the bytes are on the disk under the target's name.
   void commit();
 

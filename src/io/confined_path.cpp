@@ -1,0 +1,32 @@
+#include "io/confined_path.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+
+namespace weft {
+
+namespace fs = std::filesystem;
+
+fs::path path_inside(const fs::path& folder, const fs::path& name) {
+  const fs::path base = folder.empty() ? "." : folder;
+  const auto refuse = [&](std::string_view cause) {
+    fail("\"{}\" must lie inside {}, but {}", name.string(),
+         base == "." ? "the current folder" : "the folder " + base.string(), cause);
+  };
+  if (name.string().find('\0') != std::string::npos) fail("a file's name cannot hold a null character");
+  if (name.has_root_path()) refuse("it is an absolute path");
+  if (std::ranges::count(name, fs::path("..")) > 0) refuse("it has a \"..\" step");
+
+  std::error_code error;
+  const fs::path root = fs::canonical(base, error);
+  if (error) refuse(error.message());
+  const fs::path target = fs::weakly_canonical(root / name, error);
+  if (error) refuse(error.message());
+  // Only a link to nothing is still a link here, and writing would follow it.
+  if (fs::is_symlink(target, error)) refuse("it is a link to nothing");
+  if (std::ranges::mismatch(root, target).in1 != root.end()) refuse("a link leads out of it");
+  return folder / name;
+}
+
+}  // namespace weft

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <filesystem>
+
+namespace weft {
+
+/// `folder / name`, for a name that a file gave. Throws if it is absolute, or leads out by a parent step or a link.
+/// The file need not exist. An empty `folder` is the current one.
+std::filesystem::path path_inside(const std::filesystem::path& folder, const std::filesystem::path& name);
+
+}  // namespace weft

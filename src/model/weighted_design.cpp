@@ -1,0 +1,93 @@
+#include "weft/model/weighted_design.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "io/confined_path.h"
+#include "model/context.h"
+#include "weft/io/atomic_file.h"
+#include "weft/io/safetensors.h"
+
+namespace weft {
+namespace {
+
+void collect_ids(const Graph& graph, std::unordered_set<std::string_view>& ids) {
+  for (const Graph::Node& node : graph.nodes) {
+    ids.insert(node.id);
+    for (const Graph& body : node.bodies) collect_ids(body, ids);
+  }
+}
+
+/// Calls `visit` with each weight that names one of the graph's nodes, and its name there. Longer prefixes come later.
+template <class Visit>
+void for_each_claim(const State& weights, const DesignSet& set, const Graph& graph, const Visit& visit) {
+  std::unordered_set<std::string_view> ids;
+  collect_ids(graph, ids);
+  std::vector<std::string> prefixes{""};
+  if (!graph.name.empty()) prefixes.push_back(graph.name + '/');
+  if (!set.name.empty()) prefixes.push_back(set.name + '/' + graph.name + '/');
+  for (const std::string& prefix : prefixes) {
+    for (const NamedTensor& weight : weights) {
+      if (!weight.name.starts_with(prefix)) continue;
+      const std::string_view name = std::string_view(weight.name).substr(prefix.size());
+      if (ids.contains(name.substr(0, name.rfind('.')))) visit(weight, name);
+    }
+  }
+}
+
+}  // namespace
+
+State WeightedDesign::weights_of(const DesignSet& set, const Graph& graph) const {
+  std::map<std::string_view, Tensor> chosen;
+  for_each_claim(weights, set, graph,
+                 [&](const NamedTensor& weight, std::string_view name) { chosen[name] = weight.tensor; });
+  State state;
+  for (const auto& [name, tensor] : chosen) state.push_back({std::string(name), tensor});
+  return state;
+}
+
+void WeightedDesign::require_weights_used() const {
+  std::unordered_set<const NamedTensor*> used;
+  for (const DesignSet& set : design.sets) {
+    for (const Graph& graph : set.graphs) {
+      for_each_claim(weights, set, graph, [&](const NamedTensor& weight, std::string_view) { used.insert(&weight); });
+    }
+  }
+  std::vector<std::string_view> unused;
+  for (const NamedTensor& weight : weights) {
+    if (!used.contains(&weight)) unused.emplace_back(weight.name);
+  }
+  if (!unused.empty()) fail("these weights belong to no node of the design: {}", fmt::join(unused, ", "));
+}
+
+WeightedDesign load_design(const std::filesystem::path& path) {
+  WeightedDesign weighted{.design = read_design(path)};
+  if (weighted.design.weights.empty()) return weighted;
+  const Safetensors file = in_context(fmt::format("the weights of {}", path.string()), [&] {
+    return read_safetensors(path_inside(path.parent_path(), weighted.design.weights));
+  });
+  for (const auto& [name, tensor] : file.tensors) weighted.weights.push_back({name, tensor});
+  return weighted;
+}
+
+void save_design(const std::filesystem::path& path, const WeightedDesign& weighted) {
+  Design design = weighted.design;
+  design.weights = weighted.weights.empty() ? "" : path.stem().string() + ".weights.safetensors";
+  // The design is written first and renamed last, so that only a rename can fail once the weights are replaced.
+  AtomicFile file(path);
+  file.write(to_json(design));
+  file.flush();
+  if (!weighted.weights.empty()) {
+    Safetensors contents;
+    for (const auto& [name, tensor] : weighted.weights) {
+      if (!contents.tensors.emplace(name, tensor).second) {
+        fail("cannot write {}: two weights are named \"{}\"", path.string(), name);
+      }
+    }
+    write_safetensors(path_inside(path.parent_path(), design.weights), contents);
+  }
+  file.commit();
+}
+
+}  // namespace weft
