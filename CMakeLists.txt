@@ -18,6 +18,7 @@ find_package(ZLIB REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 # Only the declarations: the library is found when the program runs.
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+include(cmake/onnx-messages.cmake)
 
 # What code inside the repository compiles with. Users of the library get none of it.
 add_library(weft_internal INTERFACE)
@@ -27,7 +28,7 @@ target_compile_definitions(weft_internal INTERFACE WEFT_VERSION="${PROJECT_VERSI
 target_link_libraries(weft_internal INTERFACE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
-add_library(weft STATIC ${library_sources})
+add_library(weft STATIC ${library_sources} ${onnx_source})
 add_library(weft::weft ALIAS weft)
 set_target_properties(weft PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(weft PUBLIC cxx_std_20)
@@ -35,12 +36,14 @@ target_compile_features(weft PUBLIC cxx_std_20)
 target_compile_options(weft PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-fopenmp-simd>)
 # These folders only describe work, so optimizing them further costs build time and gains nothing.
 file(GLOB_RECURSE describing_sources src/ops/*.cpp src/model/*.cpp src/exchange/*.cpp)
-set_source_files_properties(${describing_sources} PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(${describing_sources} ${onnx_source} PROPERTIES COMPILE_OPTIONS
                             $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
+file(GLOB_RECURSE exchange_sources src/exchange/*.cpp)
+weft_use_onnx_messages(${exchange_sources} ${onnx_source})
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(weft PRIVATE $<BUILD_INTERFACE:weft_internal>
-                                   fmt::fmt hwy::hwy JPEG::JPEG PNG::PNG Threads::Threads ZLIB::ZLIB
-                                   ${CMAKE_DL_LIBS})
+                                   fmt::fmt hwy::hwy JPEG::JPEG PNG::PNG protobuf::libprotobuf-lite Threads::Threads
+                                   ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 # Everything that is installed, without the tests and examples.
 add_custom_target(weft_product DEPENDS weft)

@@ -45,6 +45,9 @@ endif()
 
 add_subdirectory(cuda)
 
+file(GLOB exchange_sources exchange/*.cpp)
+weft_use_onnx_messages(${exchange_sources})
+
 if(TARGET learn_image)
   add_dependencies(examples_tests learn_image)
   target_compile_definitions(examples_tests PRIVATE LEARN_IMAGE_PROGRAM="$<TARGET_FILE:learn_image>")
