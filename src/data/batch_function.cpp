@@ -1,6 +1,6 @@
 #include "data/batch_function.h"
 
-#include "weft/ops/layout.h"
+#include "tensor/primitives.h"
 
 namespace weft {
 namespace {
@@ -13,7 +13,7 @@ CompiledFunction::Body fetching(const Examples& examples, const BatchFunction::P
   return [examples, pick](std::span<const Tensor> arguments) -> std::vector<Tensor> {
     const DeviceScope with_examples(examples.inputs.device());
     const Tensor indices = pick(arguments.front());
-    return {gather(examples.inputs, indices), gather(examples.targets, indices)};
+    return {primitive::gather(examples.inputs, indices, 0), primitive::gather(examples.targets, indices, 0)};
   };
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "data/batches.h"
+#include "tensor/primitives.h"
 #include "weft/autograd.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/comparison.h"
@@ -26,7 +27,9 @@ State statistics_of(const Tensor& array, std::span<const std::uint32_t> rows, In
   const Index count = std::ssize(rows) * array.shape().from(2).elements();
   Batches batches(rows, batch_rows);
   const auto block = [&](Index batch) {
-    return gather(array, batches.indices(batch)).to(DType::float64).reshape({batches.size(batch), channels, -1});
+    return primitive::gather(array, batches.indices(batch), 0)
+        .to(DType::float64)
+        .reshape({batches.size(batch), channels, -1});
   };
 
   const Tensor zeros = Tensor::zeros({channels}, DType::float64);

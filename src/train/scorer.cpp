@@ -7,6 +7,7 @@
 #include "data/batches.h"
 #include "data/split.h"
 #include "ops/operands.h"
+#include "tensor/primitives.h"
 #include "weft/autograd.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/comparison.h"
@@ -64,7 +65,7 @@ std::vector<double> naive_answer(const Model& model, const Examples& examples, s
   Tensor total = Tensor::zeros(model.answer_shape(), DType::float64);
   Batches batches(rows, model.prediction_batch());
   for (Index batch = 0; batch < batches.count(); ++batch) {
-    total += sum(gather(examples.targets, batches.indices(batch)).to(DType::float64) / count, 0);
+    total += sum(primitive::gather(examples.targets, batches.indices(batch), 0).to(DType::float64) / count, 0);
   }
   return total.to_vector<double>();
 }

@@ -70,7 +70,7 @@ TEST(GpuTensors, AFailedCheckThrowsAtItsCallAndChangesNothing) {
     const Tensor table = counting({4});
     expect_error([&] { gather(table, integers({1, 4})); }, {"an index is outside"});
     const auto step = compile([&](const Tensor& index) { table.assign(table + gather(table, index)); });
-    for (int call = 0; call < 5; ++call) expect_error([&] { step(integers({-1})); }, {"an index is outside"});
+    for (int call = 0; call < 5; ++call) expect_error([&] { step(integers({-5})); }, {"an index is outside"});
     step(integers({2}));
     expect_close(table, {2, 3, 4, 5});
   }
