@@ -1,4 +1,8 @@
 #include "operators/case.h"
+#include "weft/compile.h"
+#include "weft/ops/arithmetic.h"
+#include "weft/ops/reduction.h"
+#include "weft/random.h"
 
 namespace weft {
 namespace {
@@ -66,6 +70,127 @@ const Cases reduction("reduction", [] {
       {"Reduce:sum_square", {x}, {all(194)}},
   };
 });
+
+const Cases batch_normalization("batch_normalization", [] {
+  // The channels' means are 3 and 2, and their variances 6 and 2.
+  const Tensor x = doubles({0, 1, 3, 1, 6, 4}, {3, 2});
+  const Tensor dy = doubles({1, 0, 0, 2, 2, 1}, {3, 2});
+  const Tensor scale = doubles({3, 2});
+  const Tensor bias = doubles({0, 1});
+  const Tensor mean = doubles({1, 2});
+  const Tensor variance = doubles({6, 1});
+  const Tensor inferred = doubles({-1, 0, 2, 0, 5, 3}, {3, 2});
+  const auto row = [](double first, double second) { return doubles({first, second}, {1, 2}); };
+  const auto column = [](const std::vector<double>& values) { return doubles(values, {3, 1}); };
+  return std::vector<Case>{
+      {.word = "BatchNorm:eps=3",
+       .inputs = {x},
+       .outputs = {inferred, mean, variance},
+       .weights = {scale, bias, mean, variance, integers({0}, {})}},
+      {"BatchNormalization:eps=3", {x, scale, bias, mean, variance}, {inferred}},
+      {"BatchNormalization:eps=3",
+       {x, column({1, 2, 4}), row(0, 1), doubles({1}, {1, 1}), column({1, 1, 6})},
+       {doubles({-0.5, 1, 2, 1, 20.0 / 3, 5}, {3, 2})}},
+      {"BatchNormalization:eps=3", {x.to(float16), scale, bias, mean, variance}, {inferred.to(float16)}, {}, false},
+      {"BatchNormalization:eps=3:training_mode=1:momentum=0.25",
+       {x, scale, bias, mean, variance},
+       {doubles({-3, 0.105573, 0, 0.105573, 3, 2.788854}, {3, 2}), doubles({1.5, 2}), doubles({6, 1.25})}},
+      {"BatchNormalization", {x, scale, bias}, {}, {"BatchNormalization", "\"mean\" is missing"}},
+      {"BatchNormalization", {x, scale, bias, doubles({1, 2, 3}), variance}, {}, {"mean [3]", "[3, 2]"}},
+      {"BatchNormalization:training_mode=1", {x}, {}, {"five inputs"}},
+      {"BatchNormalizationTraining:eps=3",
+       {x, row(3, 2), row(0, 1), dy},
+       {doubles({-2, 0.105573, 0, 2.105573, 5, 3.788854}, {3, 2}), row(3, 2), row(6, 2)}},
+      {"BatchNormalizationTraining:eps=0",
+       {x, column({1, 1, 2}), column({0, 0, 5})},
+       {doubles({-1, 1, 1, -1, 7, 3}, {3, 2}), column({0.5, 2, 5}), column({0.25, 1, 1})}},
+      {"BatchNormalizationGrad:eps=3",
+       {x, dy, row(1, 2), row(6, 1), row(6, 2)},
+       {doubles({2, 0, 0, 2, 4, 1}, {3, 2}), row(3, 0), row(3, 3)}},
+      {"BatchNormalizationGrad", {x, scale, mean, variance, scale}, {}, {"[3, 2]", "gradient [2]"}},
+      {"BatchNormalizationTrainingGrad:eps=3",
+       {x, dy, row(3, 2), row(6, 2), row(3, 2)},
+       {doubles({1.0 / 3, -0.894427, -1, 0.894427, 2.0 / 3, 0}, {3, 2}), row(1, 0), row(3, 3)}},
+  };
+});
+
+const Cases normalization("normalization", [] {
+  const Tensor x = doubles({0, 2, 1, 5}, {2, 2});
+  const Tensor image = x.reshape({1, 2, 2});
+  const Tensor scale = doubles({2, 3});
+  const Tensor bias = doubles({0, 1});
+  const Tensor channels = doubles({1, 2, 3}, {1, 3, 1});
+  const auto square = [](const std::vector<double>& values) { return doubles(values, {2, 2}); };
+  const auto planes = [](const std::vector<double>& values) { return doubles(values, {1, 2, 2}); };
+  const std::vector<Tensor> units{doubles({1, 2}), doubles({2, 4}), integers({0}, {})};
+  return std::vector<Case>{
+      {.word = "LayerNorm:eps=0", .inputs = {x}, .outputs = {square({-2, 4, -2, 4})}, .weights = {scale, bias}},
+      {"LayerNormalization:eps=0",
+       {x, scale},
+       {square({-2, 3, -2, 3}), of(float32, {1, 3}, {2, 1}), of(float32, {1, 0.5}, {2, 1})}},
+      {"LayerNormalization:0:eps=0.5", {x, scale, bias}, {square({-2, 1, -1, 5.5})}},
+      {"LayerNormalization", {x, Tensor{}, bias}, {}, {"\"scale\" is missing"}},
+      {"LayerNormalization", {x, channels}, {}, {"scale [1, 3, 1]", "[2, 2]"}},
+      {"LayerNormalization:stash_type=7", {x, scale}, {}, {"stash_type", "not 7"}},
+      {"RMSNormalization:0:eps=1.5", {x, scale}, {square({0, 2, 2.0 / 3, 5})}},
+      {.word = "RMSNorm:eps=0",
+       .inputs = {doubles({1, 7}, {1, 2})},
+       .outputs = {doubles({0.4, 4.2}, {1, 2})},
+       .weights = {scale}},
+      {"InstanceNormalization:eps=0", {image, scale, bias}, {planes({-2, 2, -2, 4})}},
+      {"InstanceNormalization", {x, scale, bias}, {}, {"[2, 2]", "spatial"}},
+      {"GroupNormalization:1:eps=0.5", {image, scale, bias}, {planes({-2, 0, -0.5, 5.5})}},
+      {"GroupNormalization:2:eps=0", {x.reshape({1, 4}), scale, bias}, {doubles({-2, 2, -2, 4}, {1, 4})}},
+      {"GroupNormalization:2", {channels, scale, bias}, {}, {"2 groups", "3 channels"}},
+      {"MeanVarianceNormalization", {x.reshape({1, 2, 1, 2})}, {doubles({-1, 1, -1, 1}, {1, 2, 1, 2})}},
+      {.word = "MeanVarianceNormalization:axes=1",
+       .inputs = {square({0, 2e-9, 4, 4})},
+       .outputs = {square({-0.5, 0.5, 0, 0})},
+       .differentiable = false},
+      {"MeanVarianceNormalization:axes=0,1:eps=0.5", {x, scale, bias}, {square({-2, 1, -1, 5.5})}},
+      {"MeanVarianceNormalization:axes=0,1:eps=1.5:use_mean=0", {x}, {square({0, 2.0 / 3, 1.0 / 3, 5.0 / 3})}},
+      {"MeanVarianceNormalization:axes=0:use_variance=0", {x, Tensor{}, bias}, {square({-0.5, -0.5, 0.5, 2.5})}},
+      {"LpNormalization", {square({3, -4, 5, 12})}, {square({0.6, -0.8, 5.0 / 13, 12.0 / 13})}},
+      {.word = "LpNormalization:0:p=1",
+       .inputs = {square({1, 0, -3, 0})},
+       .outputs = {square({0.25, 0, -0.75, 0})},
+       .differentiable = false},
+      {"LpNormalization:p=3", {x}, {}, {"1 or 2", "not 3"}},
+      {"LRN:3:3:1:2", {channels}, {doubles({1.0 / 7, 2.0 / 16, 3.0 / 15}, {1, 3, 1})}},
+      {"LRN:2:2:1:0", {channels}, {doubles({1.0 / 5, 2.0 / 13, 3.0 / 9}, {1, 3, 1})}},
+      {"LRN:1000000000000:1e12:0.5:2", {channels}, {doubles({0.25, 0.5, 0.75}, {1, 3, 1})}},
+      {"LocalResponseNormalization:2:4:1:0:cross_channel=0",
+       {x.reshape({1, 1, 2, 2})},
+       {doubles({0, 2.0 / 29, 1.0 / 26, 0.2}, {1, 1, 2, 2})}},
+      {.word = "Standardize", .inputs = {x}, .outputs = {square({-0.5, 0, 0, 0.75})}, .weights = units},
+      {.word = "Unstandardize", .inputs = {x}, .outputs = {square({1, 10, 3, 22})}, .weights = units},
+  };
+});
+
+const Cases dropping("dropout", [] {
+  const Tensor x = doubles({-1, 4});
+  return std::vector<Case>{
+      {"Dropout:0.9", {x}, {x, of(boolean, {1, 1})}},
+      {"Dropout:ratio=0:training_mode=1", {x}, {x, of(boolean, {1, 1})}},
+      {"Dropout:1:training_mode=1:seed=7", {x}, {doubles({0, 0}), of(boolean, {0, 0})}},
+  };
+});
+
+TEST(DropoutEntry, ItsSeedReplacesTheRunsAndItsMaskMarksWhatIsKept) {
+  const Operator& entry = operator_named("Dropout");
+  const Attributes attributes = entry.complete({{"ratio", 0.75}, {"seed", 7}});
+  const Tensor x = Tensor::ones({4000});
+  const auto draw = [&] { return entry({.inputs = {&x, 1}, .attributes = attributes, .training = true, .wanted = 2}); };
+  seed(1);
+  const std::vector<Tensor> first = draw();
+  expect_close(first[0], first[1] * 4.0);
+  EXPECT_NEAR(mean(first[1]).item(), 0.25, 0.03);
+  EXPECT_NE(draw()[0].to_vector(), first[0].to_vector());
+  EXPECT_EQ(random_state().to_vector<Index>(), (std::vector<Index>{1, 2}));
+  seed(2);
+  expect_close(compile(draw)()[0], first[0]);
+  EXPECT_EQ(random_state().to_vector<Index>(), (std::vector<Index>{2, 1}));
+}
 
 }  // namespace
 }  // namespace weft
