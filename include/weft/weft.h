@@ -42,6 +42,7 @@
 #include "weft/ops/dropout.h"
 #include "weft/ops/indexing.h"
 #include "weft/ops/layout.h"
+#include "weft/ops/likelihood.h"
 #include "weft/ops/math.h"
 #include "weft/ops/normalization.h"
 #include "weft/ops/padding.h"

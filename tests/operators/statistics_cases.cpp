@@ -1,6 +1,8 @@
 #include "operators/case.h"
 #include "weft/compile.h"
 #include "weft/ops/arithmetic.h"
+#include "weft/ops/likelihood.h"
+#include "weft/ops/normalization.h"
 #include "weft/ops/reduction.h"
 #include "weft/random.h"
 
@@ -166,6 +168,40 @@ const Cases normalization("normalization", [] {
       {.word = "Unstandardize", .inputs = {x}, .outputs = {square({1, 10, 3, 22})}, .weights = units},
   };
 });
+
+const Cases likelihood("likelihood", [] {
+  const Tensor scores = doubles({-1, -2, -3, -4, -5, -6}, {3, 2});
+  const Tensor labels = integers({1, 0, 1});
+  const Tensor weights = doubles({3, 0.5});
+  const auto single = [](double value) { return doubles({value}, {}); };
+  return std::vector<Case>{
+      {"NegativeLogLikelihoodLoss", {scores, labels}, {single(11.0 / 3)}},
+      {"NegativeLogLikelihoodLoss", {scores, labels, weights}, {single(13.0 / 4)}},
+      {"NegativeLogLikelihoodLoss:reduction=sum:ignore_index=0", {scores, labels, weights}, {single(4)}},
+      {"NegativeLogLikelihoodLoss:reduction=none",
+       {scores.reshape({1, 3, 2}), of(int32, {2, 0}, {1, 2})},
+       {doubles({5, 2}, {1, 2})}},
+      {.word = "NegativeLogLikelihoodLoss:ignore_index=-100",
+       .inputs = {doubles({-infinity, 0, -1, -2}, {2, 2}), integers({-100, 1})},
+       .outputs = {single(2)},
+       .differentiable = false},
+      {"NegativeLogLikelihoodLoss", {scores, integers({0, -1, 0})}, {}, {"outside the classes 0 to 1"}},
+      {"NegativeLogLikelihoodLoss", {scores, integers({0, 1})}, {}, {"integer labels [3]", "[2]"}},
+      {"SoftmaxCrossEntropyLoss",
+       {doubles({0, std::log(3), 1000, 1000}, {2, 2}), integers({0, 1}), weights},
+       {single(1.287273), doubles({-1.386294, -0.287682, -0.693147, -0.693147}, {2, 2})}},
+      {"SoftmaxCrossEntropyLoss", {scores, labels, labels}, {}, {"weights [3]", "[3, 2]"}},
+  };
+});
+
+TEST(StatisticalFunctions, ThoseThatNoEntryCallsGiveKnownValues) {
+  const Tensor x = doubles({1, -7}, {1, 2});
+  expect_close(rms_norm(x, doubles({2, 3}), {.epsilon = 0}), {0.4, -4.2});
+  expect_close(
+      negative_log_likelihood(x, integers({1}), {.weights = doubles({1, 2}), .reduction = LabelReduction::sum}), {14});
+  expect_close(product(x), {-7});
+  expect_close(log_sum_exp(x + 1000), {1001.000335406373});
+}
 
 const Cases dropping("dropout", [] {
   const Tensor x = doubles({-1, 4});
