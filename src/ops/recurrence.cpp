@@ -1,0 +1,220 @@
+#include <span>
+
+#include "core/fail.h"
+#include "ops/operands.h"
+#include "ops/sequences.h"
+#include "weft/ops/activation.h"
+#include "weft/ops/arithmetic.h"
+#include "weft/ops/comparison.h"
+#include "weft/ops/layout.h"
+#include "weft/ops/product.h"
+#include "weft/ops/recurrent.h"
+
+namespace weft {
+namespace {
+
+using Activation = RecurrentOptions::Activation;
+
+/// One direction's settings and weights, in the working type.
+struct Cell {
+  const RecurrentOptions& options;
+  std::span<const Activation> activations;
+  Index size;
+  Tensor weights;
+  /// Undefined if there is none, or if it has joined the input's.
+  Tensor bias;
+  Tensor peepholes;
+
+  /// The part of `x` along `axis` that belongs to some gates.
+  Tensor gates(const Tensor& x, Index first, Index count = 1, int axis = -1) const {
+    return x.slice(axis, first * size, (first + count) * size);
+  }
+  Tensor activate(std::size_t which, const Tensor& x) const {
+    return activations[which](options.clip ? clamp(x, -*options.clip, *options.clip) : x);
+  }
+};
+
+/// From the input's share of the gates [N, G·H] and a state [N, H] to the next state.
+using Step = std::function<RecurrentState(const Tensor&, const RecurrentState&)>;
+
+struct Kind {
+  std::string_view name;
+  Index gates;
+  std::vector<Activation> activations;
+  Step (*make_step)(const Cell&);
+  bool has_cell = false;
+  /// Whether the hidden state's bias is needed inside each step.
+  bool keeps_bias_apart = false;
+};
+
+Step rnn_step(const Cell& cell) {
+  return [&cell](const Tensor& input, const RecurrentState& state) {
+    return RecurrentState{cell.activate(0, input + linear(state.hidden, cell.weights))};
+  };
+}
+
+Step lstm_step(const Cell& cell) {
+  return [&cell](const Tensor& input, const RecurrentState& state) {
+    const Tensor sums = input + linear(state.hidden, cell.weights);
+    const auto gate = [&](Index number, const Tensor& seen) {
+      const Tensor sum = cell.gates(sums, number);
+      return cell.activate(
+          0, cell.peepholes.defined() ? multiply_add(cell.gates(cell.peepholes, number), seen, sum) : sum);
+    };
+    const Tensor admit = gate(0, state.cell);
+    const Tensor keep = cell.options.input_forget ? 1 - admit : gate(2, state.cell);
+    const Tensor memory = multiply_add(keep, state.cell, admit * cell.activate(1, cell.gates(sums, 3)));
+    return RecurrentState{gate(1, memory) * cell.activations[2](memory), memory};
+  };
+}
+
+Step gru_step(const Cell& cell) {
+  const bool resets_last = cell.options.linear_before_reset;
+  const Tensor early_weights = resets_last ? cell.weights : cell.gates(cell.weights, 0, 2, 0);
+  const Tensor late_weights = cell.gates(cell.weights, 2, 1, 0);
+  return [=, &cell](const Tensor& input, const RecurrentState& state) {
+    const Tensor early = linear(state.hidden, early_weights, cell.bias);
+    const Tensor both = cell.activate(0, cell.gates(input, 0, 2) + cell.gates(early, 0, 2));
+    const Tensor reset = cell.gates(both, 1);
+    const Tensor recalled = resets_last ? reset * cell.gates(early, 2) : linear(reset * state.hidden, late_weights);
+    const Tensor candidate = cell.activate(1, cell.gates(input, 2) + recalled);
+    return RecurrentState{multiply_add(cell.gates(both, 0), state.hidden - candidate, candidate)};
+  };
+}
+
+/// Runs one direction over the input's share of the gates [T, N, G·H]. `active` [T, N, 1] may be undefined.
+RecurrentResult unroll(std::string_view caller, const Step& step, const Tensor& inputs, const Tensor& active,
+                       RecurrentState state, bool backwards) {
+  const Index count = inputs.size(0);
+  if (inputs.elements() == 0) {
+    return {Tensor::zeros({count, inputs.size(1), state.hidden.size(1)}, inputs.dtype()), state};
+  }
+  std::vector<Tensor> steps = steps_of(caller, inputs, 0);
+  for (Index taken = 0; taken < count; ++taken) {
+    const Index time = backwards ? count - 1 - taken : taken;
+    Tensor& slot = steps[static_cast<std::size_t>(time)];
+    RecurrentState next = step(slot, state);
+    if (active.defined()) {
+      const Tensor moves = active.slice(0, time, time + 1).squeeze(0);
+      next.hidden = where(moves, next.hidden, state.hidden);
+      if (next.cell.defined()) next.cell = where(moves, next.cell, state.cell);
+    }
+    state = std::move(next);
+    slot = state.hidden;
+  }
+  if (!active.defined()) return {stack(steps), state};
+  const Tensor has_run = active.slice(0, 0, 1).squeeze(0);
+  return {where(active, stack(steps), 0),
+          {where(has_run, state.hidden, 0), state.cell.defined() ? where(has_run, state.cell, 0) : Tensor()}};
+}
+
+Index direction_count(const RecurrentOptions& options) {
+  return options.direction == RecurrentDirection::bidirectional ? 2 : 1;
+}
+
+void check(const Kind& kind, const Tensor& x, const RecurrentWeights& weights, const RecurrentOptions& options) {
+  if (x.rank() != 3 || weights.input.rank() != 3 || weights.hidden.rank() != 3) {
+    fail("{}: input {} and weights {} and {} need three axes each", kind.name, x.shape(), weights.input.shape(),
+         weights.hidden.shape());
+  }
+  const Index directions = direction_count(options);
+  const Index size = weights.hidden.size(2);
+  const Index rows = kind.gates * size;
+  require_shape(kind.name, "the hidden weight", weights.hidden, {directions, rows, size},
+                "directions, gates * hidden, hidden");
+  require_shape(kind.name, "the input weight", weights.input, {directions, rows, x.size(2)},
+                "directions, gates * hidden, inputs");
+  require_shape(kind.name, "the bias", weights.bias, {directions, 2 * rows}, "directions, 2 * gates * hidden");
+  require_shape(kind.name, "the peephole weight", weights.peepholes, {directions, 3 * size}, "directions, 3 * hidden");
+  for (const Tensor& state : {options.initial.hidden, options.initial.cell}) {
+    require_shape(kind.name, "the initial state", state,
+                  options.batch_first ? Shape{x.size(0), directions, size} : Shape{directions, x.size(1), size},
+                  options.batch_first ? "batch, directions, hidden" : "directions, batch, hidden");
+  }
+  if (!kind.has_cell && (weights.peepholes.defined() || options.initial.cell.defined())) {
+    fail("{}: only an LSTM has peepholes and a cell", kind.name);
+  }
+  if (options.clip && !(*options.clip > 0)) fail("{}: clip must be positive, not {}", kind.name, *options.clip);
+  // ONNX's own default for an RNN names two activations, whatever the direction.
+  const Index each = std::ssize(kind.activations);
+  const Index given = std::ssize(options.activations);
+  if (given != 0 && given != each * directions && given != each * 2) {
+    fail("{}: got {} activations, but takes {} for each of {} direction(s)", kind.name, given, each, directions);
+  }
+}
+
+RecurrentResult run(const Kind& kind, const Tensor& x, const RecurrentWeights& weights,
+                    const RecurrentOptions& options) {
+  check(kind, x, weights, options);
+  const DeviceScope scope(x.device());
+  const DType type = common_floating_type({x, weights.input, weights.hidden});
+  const DType working = working_type(type);
+  const auto swap_batch = [&](const Tensor& tensor) { return options.batch_first ? tensor.transpose(0, 1) : tensor; };
+  Tensor sequence = swap_batch(x).to(working);
+  const Index batch = sequence.size(1);
+  const Index size = weights.hidden.size(2);
+  Tensor active;
+  if (options.lengths.defined()) {
+    active = within_lengths(kind.name, options.lengths, batch, sequence.size(0)).transpose().unsqueeze(2);
+    // A NaN in the padding would reach the weights' gradients.
+    sequence = where(active, sequence, 0);
+  }
+
+  std::vector<Tensor> outputs;
+  std::vector<Tensor> hidden;
+  std::vector<Tensor> cells;
+  for (Index direction = 0; direction < direction_count(options); ++direction) {
+    const auto own = [&](const Tensor& both) {
+      return both.defined() ? both.slice(0, direction, direction + 1).squeeze(0).to(working) : both;
+    };
+    const auto start = [&](const Tensor& given) {
+      return given.defined() ? own(swap_batch(given)) : Tensor::zeros({batch, size}, working);
+    };
+    Cell cell{options, kind.activations, size, own(weights.hidden), {}, own(weights.peepholes)};
+    if (!options.activations.empty()) {
+      cell.activations =
+          std::span(options.activations).subspan(static_cast<std::size_t>(direction) * kind.activations.size());
+    }
+    Tensor bias = own(weights.bias);
+    if (bias.defined()) {
+      cell.bias = cell.gates(bias, kind.gates, kind.gates);
+      bias = cell.gates(bias, 0, kind.gates);
+      if (!kind.keeps_bias_apart) bias = bias + std::exchange(cell.bias, {});
+    }
+    const RecurrentResult result =
+        unroll(kind.name, kind.make_step(cell), linear(sequence, own(weights.input), bias), active,
+               {start(options.initial.hidden), kind.has_cell ? start(options.initial.cell) : Tensor()},
+               direction == 1 || options.direction == RecurrentDirection::reverse);
+    outputs.push_back(result.outputs);
+    hidden.push_back(result.state.hidden);
+    cells.push_back(result.state.cell);
+  }
+  const auto join = [&](const std::vector<Tensor>& parts, int axis) {
+    return (parts.size() == 1 ? parts[0].unsqueeze(axis) : stack(parts, axis)).to(type);
+  };
+  return {options.batch_first ? join(outputs, 1).permute({2, 0, 1, 3}) : join(outputs, 1),
+          {swap_batch(join(hidden, 0)), kind.has_cell ? swap_batch(join(cells, 0)) : Tensor()}};
+}
+
+}  // namespace
+
+RecurrentResult rnn(const Tensor& x, const RecurrentWeights& weights, const RecurrentOptions& options) {
+  return run({.name = "rnn", .gates = 1, .activations = {tanh}, .make_step = rnn_step}, x, weights, options);
+}
+
+RecurrentResult lstm(const Tensor& x, const RecurrentWeights& weights, const RecurrentOptions& options) {
+  return run(
+      {.name = "lstm", .gates = 4, .activations = {sigmoid, tanh, tanh}, .make_step = lstm_step, .has_cell = true}, x,
+      weights, options);
+}
+
+RecurrentResult gru(const Tensor& x, const RecurrentWeights& weights, const RecurrentOptions& options) {
+  return run({.name = "gru",
+              .gates = 3,
+              .activations = {sigmoid, tanh},
+              .make_step = gru_step,
+              .keeps_bias_apart = options.linear_before_reset},
+             x, weights, options);
+}
+
+}  // namespace weft
