@@ -6,20 +6,13 @@
 #include "ops/window.h"
 #include "tensor/primitives.h"
 #include "tensor/window_primitives.h"
-#include "weft/ops/arithmetic.h"
 #include "weft/ops/layout.h"
+#include "weft/ops/slicing.h"
 
 namespace weft {
 namespace {
 
 enum class Direction : std::uint8_t { forward, backward };
-
-void check_ranks(std::string_view caller, const Tensor& x, const Tensor& filters) {
-  if (filters.rank() != x.rank() || x.rank() < 3) {
-    fail("{}: input {} and filters {} need the same number of axes: two, and then 1 to 3 spatial ones", caller,
-         x.shape(), filters.shape());
-  }
-}
 
 /// `formula` of x, rounded to float16 only after the bias is added. Other types are left as they are.
 template <class Formula>
@@ -69,13 +62,6 @@ std::vector<Weight> declare_filters(std::string_view name, Direction direction, 
   return weights;
 }
 
-/// Reversing every spatial axis reverses their row-major order.
-Tensor flipped(const Tensor& filters) {
-  const Index cells = filters.shape().from(2).elements();
-  const Tensor rows = filters.reshape({filters.size(0), filters.size(1), cells});
-  return gather(rows, cells - 1 - Tensor::arange(cells), 2).reshape(filters.shape());
-}
-
 Tensors apply_filters(std::string_view name, Direction direction, const Call& call) {
   const Tensor& x = call.inputs[0];
   const bool is_wired = optional_at(call.inputs, 1).defined();
@@ -85,9 +71,10 @@ Tensors apply_filters(std::string_view name, Direction direction, const Call& ca
   const std::span<const Tensor> weights = is_wired ? call.inputs.subspan(1) : call.weights;
   Tensor filters = weights[0];
   const Tensor bias = optional_at(weights, 1);
-  check_ranks(name, x, filters);
+  check_filter_rank(name, x.shape(), filters.shape());
   check_kernel(name, call, filters.shape());
-  if (has(call, "mode") && word_of(call, "mode") == "convolution") filters = flipped(filters);
+  if (has(call, "mode") && word_of(call, "mode") == "convolution")
+    filters = flip(filters, spatial_axes(name, filters.shape()));
 
   const ConvolutionOptions options{list_of(call, "stride"), padding_of(name, call), list_of(call, "dilation"),
                                    integer_of(call, "groups")};
@@ -132,7 +119,7 @@ std::vector<Attribute> filter_attributes(std::initializer_list<Attribute> more) 
 
 Tensor convolution(const Tensor& x, const Tensor& filters, const Tensor& bias, const ConvolutionOptions& options) {
   constexpr std::string_view caller = "convolution";
-  check_ranks(caller, x, filters);
+  check_filter_rank(caller, x.shape(), filters.shape());
   const Sliding window(caller, x.shape(), filters.shape().from(2), options.stride, options.padding, options.dilation);
   return rounding_once(x, filters, [&](const Tensor& wide) {
     const Tensor product = primitive::convolve(caller, pad(wide, window.before, window.after, 0), filters,
@@ -148,7 +135,7 @@ Tensor convolution(const Tensor& x, const Tensor& filters, const ConvolutionOpti
 Tensor transposed_convolution(const Tensor& x, const Tensor& filters, const Tensor& bias,
                               const TransposedConvolutionOptions& options) {
   constexpr std::string_view caller = "transposed_convolution";
-  check_ranks(caller, x, filters);
+  check_filter_rank(caller, x.shape(), filters.shape());
   const Sliding window(caller, x.shape(), filters.shape().from(2), options.stride, options.padding, options.dilation);
   const Shape extra = per_spatial_axis(caller, "output_padding", options.output_padding, 0, x.shape());
   const Shape sizes = options.output_size.empty()

@@ -145,13 +145,6 @@ Tensor norms(std::string_view caller, const Tensor& x, Index p, const Sum& add_u
   });
 }
 
-Shape spatial_axes(std::string_view caller, const Tensor& x) {
-  if (x.rank() < 3) fail("{}: input {} needs a batch axis, a channel axis and spatial axes", caller, x.shape());
-  Shape axes;
-  for (int axis = 2; axis < x.rank(); ++axis) axes.push_back(axis);
-  return axes;
-}
-
 MaxPoolOptions options_of(std::string_view name, const Call& call) {
   return {list_of(call, "stride"), padding_of(name, call), list_of(call, "dilation"), flag_of(call, "ceil_mode")};
 }
@@ -210,14 +203,16 @@ Tensor lp_pool(const Tensor& x, Index p, const Integers& size, const LpPoolOptio
   return norms("lp_pool", x, p, [&](const Tensor& powers) { return pooling.sums(powers); });
 }
 
-Tensor global_max_pool(const Tensor& x) { return max(x, spatial_axes("global_max_pool", x), {.keep_dims = true}); }
+Tensor global_max_pool(const Tensor& x) {
+  return max(x, spatial_axes("global_max_pool", x.shape()), {.keep_dims = true});
+}
 
 Tensor global_average_pool(const Tensor& x) {
-  return mean(x, spatial_axes("global_average_pool", x), {.keep_dims = true});
+  return mean(x, spatial_axes("global_average_pool", x.shape()), {.keep_dims = true});
 }
 
 Tensor global_lp_pool(const Tensor& x, Index p) {
-  const Shape axes = spatial_axes("global_lp_pool", x);
+  const Shape axes = spatial_axes("global_lp_pool", x.shape());
   return norms("global_lp_pool", x, p, [&](const Tensor& powers) { return sum(powers, axes, {.keep_dims = true}); });
 }
 

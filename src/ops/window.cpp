@@ -65,14 +65,32 @@ Sliding::Sliding(std::string_view caller, const Shape& input, const Shape& sizes
   }
 }
 
+Shape Sliding::padded(const Shape& input) const {
+  return ir::padded_shape(input, with_leading(0, 0, before), with_leading(0, 0, after));
+}
+
 Shape Sliding::counts(std::string_view caller, const Shape& input) const {
-  const Shape padded = ir::padded_shape(input, with_leading(0, 0, before), with_leading(0, 0, after));
-  return ir::pooled_shape(caller, {size, stride, dilation}, padded).from(2);
+  return ir::pooled_shape(caller, {size, stride, dilation}, padded(input)).from(2);
 }
 
 Tensor Sliding::cells(int axis, Index count) const {
   return (Tensor::arange(size[axis]) * dilation[axis] - before[axis]).unsqueeze(1) +
          Tensor::arange(count) * stride[axis];
+}
+
+Tensor Sliding::cells_of_all(int axis, const Shape& counts) const {
+  Shape all = size;
+  for (const Index count : counts) all.push_back(count);
+  Shape own = along_axis(all.rank(), axis, size[axis]);
+  own[axes() + axis] = counts[axis];
+  return cells(axis, counts[axis]).reshape(own).broadcast_to(all).reshape({size.elements(), counts.elements()});
+}
+
+Shape spatial_axes(std::string_view caller, const Shape& input) {
+  if (input.rank() < 3) fail("{}: input {} needs a batch axis, a channel axis and spatial axes", caller, input);
+  Shape axes;
+  for (int axis = 2; axis < input.rank(); ++axis) axes.push_back(axis);
+  return axes;
 }
 
 Shape with_leading(Index first, Index second, Shape spatial) {
@@ -163,6 +181,13 @@ Attributes with_padding(Attributes attributes, const Padding& padding) {
     case Padding::Kind::same_lower: attributes.emplace("auto_pad", "SAME_LOWER"); break;
   }
   return attributes;
+}
+
+void check_filter_rank(std::string_view caller, const Shape& input, const Shape& filters) {
+  if (filters.rank() != input.rank() || input.rank() < 3) {
+    fail("{}: input {} and filters {} need the same number of axes: two, and then 1 to 3 spatial ones", caller, input,
+         filters);
+  }
 }
 
 void check_kernel(std::string_view caller, const Call& call, const Shape& filters) {

@@ -21,10 +21,13 @@ struct Sliding {
   int axes() const { return size.rank(); }
   /// The cells from a window's first to its last.
   Index reach(int axis) const { return (size[axis] - 1) * dilation[axis] + 1; }
+  Shape padded(const Shape& input) const;
   /// The number of windows along each axis of `input`, once it is padded. Throws if none fits.
   Shape counts(std::string_view caller, const Shape& input) const;
   /// Where each cell of each of `count` windows lies in the unpadded input, as int64 [size, count].
   Tensor cells(int axis, Index count) const;
+  /// The same positions along one axis for the whole window and all `counts` of them, as [cells, windows].
+  Tensor cells_of_all(int axis, const Shape& counts) const;
 
   Shape size;
   Shape stride;
@@ -33,6 +36,8 @@ struct Sliding {
   Shape after;
 };
 
+/// The numbers of the axes after the second. Throws if there are none.
+Shape spatial_axes(std::string_view caller, const Shape& input);
 /// [first, second, spatial…]
 Shape with_leading(Index first, Index second, Shape spatial);
 
@@ -54,6 +59,8 @@ Padding padding_of(std::string_view caller, const Call& call);
 /// `attributes`, and those that say `padding`.
 Attributes with_padding(Attributes attributes, const Padding& padding);
 
+/// Throws unless the two have one rank, with room for spatial axes.
+void check_filter_rank(std::string_view caller, const Shape& input, const Shape& filters);
 /// Throws if the call has a "kernel" that is not the size of these filters.
 void check_kernel(std::string_view caller, const Call& call, const Shape& filters);
 

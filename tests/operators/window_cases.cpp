@@ -63,6 +63,7 @@ const Cases poolings("pooling", [] {
   constexpr Index big = Index{1} << 60;
   const Tensor x = line({1, 5, 3, 2, 4});
   const Tensor planes = doubles({1, 2, 9, 4, 5, 6, 3, 2, 1, 8, 0, 7}, {1, 2, 2, 3});
+  const Tensor corner = doubles({7}, {1, 1, 1, 1});
   const Tensor maxima = doubles({5, 9, 8, 7}, {1, 2, 1, 2});
   return std::vector<Case>{
       {"MaxPool:2", {x}, {line({5, 3}), places({1, 2})}},
@@ -99,6 +100,27 @@ const Cases poolings("pooling", [] {
       {"LpPool:3:p=3", {line({3, -4, 5})}, {line({6})}},
       {"LpPool:2:p=1", {line({3, -4})}, {line({7})}},
       {"LpPool:2", {line({0, 0, 3, 4})}, {line({0, 5})}},
+
+      {"MaxUnpool:2", {line({5, -3}), places({1, 2})}, {line({0, 5, -3, 0})}},
+      {.word = "MaxUnpool:2:stride=1",
+       .inputs = {line({5, 5}), places({1, 1})},
+       .outputs = {line({0, 5, 0})},
+       .differentiable = false},
+      // The indices count in rows of 3, as MaxPool's did; and then in rows of 2, since a 2 is outside the window there.
+      {"MaxUnpool:2:output_shape=1,1,2,3",
+       {corner, integers({4}, {1, 1, 1, 1})},
+       {doubles({0, 0, 0, 0, 7, 0}, {1, 1, 2, 3})}},
+      {"MaxUnpool:2:output_shape=1,1,2,3",
+       {corner, integers({2}, {1, 1, 1, 1})},
+       {doubles({0, 0, 0, 7, 0, 0}, {1, 1, 2, 3})}},
+      {.word = "MaxUnpool:2", .inputs = {line({5}), places({2})}, .refusal = {"outside", "[1, 1, 2]"}},
+      {"Col2Im:image_shape=4:block_shape=2", {doubles({1, 2, 3, 10, 20, 30}, {1, 2, 3})}, {line({1, 12, 23, 30})}},
+      {"Col2Im:image_shape=2,2:block_shape=1,2:pads=0,1,0,0:dilation=2",
+       {doubles({1, 2, 10, 20}, {1, 2, 2})},
+       {doubles({0, 10, 0, 20}, {1, 1, 2, 2})}},
+      {.word = "Col2Im:image_shape=5:block_shape=1",
+       .inputs = {line({1, 2})},
+       .refusal = {"[1, 1, 2]", "[N, C * 1, 5]"}},
 
       {"GlobalMaxPool", {planes}, {doubles({9, 8}, {1, 2, 1, 1})}},
       {"GlobalAveragePool", {planes}, {doubles({4.5, 3.5}, {1, 2, 1, 1})}},
