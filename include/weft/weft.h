@@ -7,6 +7,7 @@
 #include "weft/dtype.h"
 #include "weft/elementwise.h"
 #include "weft/error.h"
+#include "weft/exchange/onnx_import.h"
 #include "weft/io/array_file.h"
 #include "weft/io/atomic_file.h"
 #include "weft/io/idx.h"

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "io/confined_path.h"
 #include "io/stored_array.h"
 
 namespace weft {
@@ -42,24 +43,6 @@ std::uint64_t parse_count(const onnx::StringStringEntryProto& entry) {
   return count;
 }
 
-/// The file that `location` names, with links resolved.
-fs::path file_inside(const fs::path& folder, const std::string& location) {
-  const fs::path relative(location);
-  if (location.empty() || location.find('\0') != std::string::npos || relative.has_root_path() ||
-      std::ranges::find(relative, fs::path("..")) != relative.end()) {
-    fail("its external data is at \"{}\", but must be at a relative path with no \"..\"", location);
-  }
-  std::error_code error;
-  const fs::path root = fs::canonical(folder, error);
-  fs::path file = fs::canonical(root / relative, error);
-  if (error) fail("its external data \"{}\" cannot be opened: {}", location, error.message());
-  if (std::ranges::mismatch(root, file).in1 != root.end()) {
-    fail("its external data \"{}\" is a link that leads out of the model's folder", location);
-  }
-  if (!fs::is_regular_file(file)) fail("its external data \"{}\" is not a file", location);
-  return file;
-}
-
 Tensor read_external(const onnx::TensorProto& stored, const ArrayHeader& array, const fs::path& folder) {
   if (folder.empty()) fail("its data is in another file, and there is no folder to look in");
   std::string location;
@@ -72,7 +55,8 @@ Tensor read_external(const onnx::TensorProto& stored, const ArrayHeader& array, 
       fail("its external data has the length {}, but {} takes {} bytes", entry.value(), describe(array), needed);
     }
   }
-  const fs::path path = file_inside(folder, location);
+  const fs::path path = path_inside(folder, location);
+  if (!fs::is_regular_file(path)) fail("its external data \"{}\" is not a file", location);
   const std::uint64_t size = fs::file_size(path);
   if (offset > size || needed > size - offset) {
     fail("it needs {} bytes from offset {} of \"{}\", which has only {}", needed, offset, location, size);

@@ -1,0 +1,387 @@
+#include "weft/exchange/onnx_import.h"
+
+#include <algorithm>
+#include <cctype>
+#include <limits>
+#include <set>
+
+#include "exchange/import_call.h"
+#include "exchange/onnx_notes.h"
+#include "exchange/onnx_tensor.h"
+#include "io/input_file.h"
+#include "model/folding.h"
+
+namespace weft {
+namespace importing {
+namespace {
+
+/// Functions that call functions can double a graph at each level.
+constexpr int deepest_nesting = 64;
+constexpr Index most_inlined_nodes = 200'000;
+constexpr std::size_t most_inlined_bytes = std::size_t{1} << 30;
+constexpr std::size_t most_faults_listed = 100;
+
+using Opsets = std::map<std::string, Index, std::less<>>;
+
+std::string domain_of(const std::string& written) { return written == "ai.onnx" ? "" : written; }
+
+Opsets opsets_of(const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>& imports) {
+  Opsets opsets;
+  for (const auto& entry : imports) opsets[domain_of(entry.domain())] = entry.version();
+  if (const auto own = opsets.find(""); own != opsets.end() && (own->second < 1 || own->second > newest_opset)) {
+    fail("it uses operator set {}, but those from {} to {} are supported", own->second, oldest_opset, newest_opset);
+  }
+  return opsets;
+}
+
+template <class Fields, class Message>
+Fields newer_fields_of(const Message& message) {
+  Fields fields;
+  if (!fields.ParseFromString(message.SerializeAsString())) fail("a function or a call of one is damaged");
+  return fields;
+}
+
+struct Function {
+  const onnx::FunctionProto* body;
+  onnx::NewerFunctionFields newer;
+};
+
+struct Scope;
+
+/// An attribute, and where it was written, since a graph in it reads names from there.
+struct Binding {
+  const onnx::AttributeProto* attribute;
+  const Scope* scope;
+};
+using Bindings = std::map<std::string, Binding>;
+
+/// What the nodes of one graph, or of one call of a function, can see.
+struct Scope {
+  const Opsets& opsets;
+  const Bindings& arguments;
+  const Scope* outer = nullptr;
+  /// In front of ids, inside a function.
+  std::string prefix{};
+  std::unordered_map<std::string, std::string> sources{};
+
+  std::string source_of(const std::string& name) const {
+    if (name.empty()) return "";
+    for (const Scope* scope = this; scope != nullptr; scope = scope->outer) {
+      if (const auto found = scope->sources.find(name); found != scope->sources.end()) return found->second;
+    }
+    fail("it reads \"{}\", which is neither an input, a stored tensor nor an earlier node's output", name);
+  }
+
+  /// With references replaced by what the function was called with.
+  Bindings attributes_of(const onnx::NodeProto& node) const {
+    Bindings found;
+    for (const auto& attribute : node.attribute()) {
+      if (attribute.ref_attr_name().empty()) {
+        found[attribute.name()] = {&attribute, this};
+      } else if (const auto argument = arguments.find(attribute.ref_attr_name()); argument != arguments.end()) {
+        found[attribute.name()] = argument->second;
+      }
+    }
+    return found;
+  }
+};
+
+Graph::Input input_of(const onnx::ValueInfoProto& value) {
+  if (!value.type().has_tensor_type()) fail("sequences, maps, optional and sparse values are not supported");
+  const auto& tensor = value.type().tensor_type();
+  const std::optional<DType> type = dtype_from_onnx(tensor.elem_type());
+  if (!type) fail("the element type {} is not supported", onnx_type_name(tensor.elem_type()));
+  Graph::Input input{.name = value.name(), .type = *type};
+  if (!tensor.has_shape()) return input;
+  input.shape.emplace();
+  for (const auto& size : tensor.shape().dim()) {
+    if (size.has_dim_value() && size.dim_value() >= 0) {
+      input.shape->emplace_back(size.dim_value());
+    } else if (!size.dim_param().empty() && !size.dim_param().starts_with('=')) {
+      input.shape->emplace_back(size.dim_param());
+    } else {
+      input.shape->emplace_back(input.shape->empty() ? "batch" : fmt::format("size{}", input.shape->size()));
+    }
+  }
+  return input;
+}
+
+/// A limit was passed, so there is no use in looking for more faults.
+struct TooLarge {
+  std::string message;
+};
+
+class Reader {
+ public:
+  Reader(const onnx::ModelProto& model, std::filesystem::path folder) : model_(model), folder_(std::move(folder)) {
+    for (const auto& body : model.functions()) {
+      Function function{&body, newer_fields_of<onnx::NewerFunctionFields>(body)};
+      const Key key{domain_of(body.domain()), body.name(), function.newer.overload()};
+      functions_.emplace(key, std::move(function));
+    }
+  }
+
+  Draft read() {
+    const Opsets opsets = opsets_of(model_.opset_import());
+    const Bindings none;
+    try {
+      draft_.graph = read_graph(model_.graph(), {opsets, none});
+    } catch (const TooLarge& limit) {
+      throw Error(limit.message);
+    }
+    if (faults_.empty()) return std::move(draft_);
+    for (const std::string& name : unknown_) faults_.push_back(fmt::format("the operator {} is not supported", name));
+    if (faults_.size() == 1) fail("{}", faults_.front());
+    fail("{} faults:\n  {}", faults_.size(), fmt::join(faults_, "\n  "));
+  }
+
+ private:
+  using Key = std::tuple<std::string, std::string, std::string>;
+
+  void attempt(const std::function<std::string()>& place, const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      // Each cause is told once, at its first place.
+      if (faults_.size() < most_faults_listed && causes_.insert(error.what()).second) {
+        faults_.push_back(fmt::format("{}: {}", place(), error.what()));
+      }
+    }
+  }
+
+  template <class Stored>
+  void read_initializer(const std::string& name, const Stored& stored, Scope& scope, Builder& builder) {
+    std::string& source = scope.sources[name] = name;
+    attempt([&] { return fmt::format("tensor \"{}\"", name); },
+            [&] {
+              const Tensor values = tensor_from_onnx(stored, folder_);
+              source = builder.store(scope.prefix + name, values, /*trainable=*/values.elements() > 1);
+            });
+  }
+
+  Graph read_graph(const onnx::GraphProto& written, Scope scope) {
+    const bool is_main = depth_ == 0;
+    Graph graph{.name = is_main ? "" : written.name()};
+    Builder builder(draft_, graph, stored_);
+    std::set<std::string> stored_names;
+    for (const auto& stored : written.initializer()) stored_names.insert(stored.name());
+    for (const auto& stored : written.sparse_initializer()) stored_names.insert(stored.values().name());
+    for (const auto& value : written.input()) {
+      if (stored_names.contains(value.name())) continue;
+      if (is_main) {
+        draft_.reserve(scope.sources[value.name()] = value.name());
+        attempt([&] { return fmt::format("input \"{}\"", value.name()); },
+                [&] { graph.inputs.push_back(input_of(value)); });
+      } else {
+        graph.inputs.push_back({scope.sources[value.name()] = draft_.fresh_id(scope.prefix + value.name())});
+      }
+    }
+    for (const auto& stored : written.initializer()) read_initializer(stored.name(), stored, scope, builder);
+    for (const auto& stored : written.sparse_initializer()) {
+      read_initializer(stored.values().name(), stored, scope, builder);
+    }
+    read_nodes(written.node(), scope, builder);
+    for (const auto& value : written.output()) {
+      Graph::Output& output = graph.outputs.emplace_back(Graph::Output{value.name()});
+      attempt([&] { return fmt::format("output \"{}\"", value.name()); },
+              [&] { output.source = scope.source_of(value.name()); });
+    }
+    return graph;
+  }
+
+  void read_nodes(const google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes, Scope& scope, Builder& builder) {
+    if (++depth_ > deepest_nesting) {
+      throw TooLarge{fmt::format("its functions call themselves, or are nested more than {} deep", deepest_nesting)};
+    }
+    for (const auto& node : nodes) {
+      if (calls_ > 0) count_inlined(1, node.ByteSizeLong());
+      Sources results(node.output().begin(), node.output().end());
+      const auto place = [&] {
+        const std::string& name = node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();
+        return fmt::format("node \"{}\" ({})", name, node.op_type());
+      };
+      attempt(place, [&] { results = read_node(node, scope, builder); });
+      for (int port = 0; port < std::min<int>(node.output_size(), results.size()); ++port) {
+        scope.sources[node.output(port)] = results[port];
+      }
+    }
+    --depth_;
+  }
+
+  void count_inlined(Index nodes, std::size_t bytes) {
+    if ((inlined_nodes_ += nodes) <= most_inlined_nodes && (inlined_bytes_ += bytes) <= most_inlined_bytes) return;
+    throw TooLarge{fmt::format("its functions expand past the limit of {} nodes or {} MiB", most_inlined_nodes,
+                               most_inlined_bytes >> 20)};
+  }
+
+  Sources read_node(const onnx::NodeProto& node, const Scope& scope, Builder& builder) {
+    const std::string domain = domain_of(node.domain());
+    OnnxCall call{.type = node.op_type(), .outputs = static_cast<std::size_t>(node.output_size())};
+    if (call.outputs == 0) return {};
+    // Split counts even the parts that it drops.
+    while (call.type != "Split" && call.outputs > 1 && node.output(call.outputs - 1).empty()) --call.outputs;
+    for (const std::string& name : node.input()) call.inputs.push_back(scope.source_of(name));
+    const Bindings attributes = scope.attributes_of(node);
+    if (domain.empty() && call.type == "Constant") {
+      return {builder.store(scope.prefix + node.output(0), constant_of(attributes))};
+    }
+
+    std::string wish = node.name().empty() ? call.type : node.name();
+    if (node.name().empty())
+      std::ranges::transform(wish, wish.begin(), [](unsigned char c) { return std::tolower(c); });
+    call.id = draft_.fresh_id(scope.prefix + wish);
+    const bool is_known = domain.empty() && is_supported(call.type);
+    if (!is_known && !functions_.empty()) {
+      const auto found = functions_.find({domain, call.type, newer_fields_of<onnx::NewerNodeFields>(node).overload()});
+      if (found != functions_.end()) return inline_call(found->second, call, attributes, scope, builder);
+    }
+    const auto opset = scope.opsets.find(domain);
+    if (is_known && opset == scope.opsets.end()) fail("the file does not say which operator set it uses");
+    call.opset = opset == scope.opsets.end() ? 1 : opset->second;
+    if (!is_known) return keep_unknown(node, call, attributes, builder);
+    for (const auto& [name, binding] : attributes) read_attribute(name, binding, call);
+    return add_call(builder, std::move(call));
+  }
+
+  Sources inline_call(const Function& function, const OnnxCall& call, Bindings arguments, const Scope& caller,
+                      Builder& builder) {
+    const onnx::FunctionProto& body = *function.body;
+    if (std::ssize(call.inputs) > body.input_size() || call.outputs > static_cast<std::size_t>(body.output_size())) {
+      fail("it has {} inputs and {} outputs, but the function has {} and {}", call.inputs.size(), call.outputs,
+           body.input_size(), body.output_size());
+    }
+    Opsets opsets = opsets_of(body.opset_import());
+    opsets.insert(caller.opsets.begin(), caller.opsets.end());
+    Scope scope{.opsets = opsets, .arguments = arguments, .prefix = call.id + "."};
+    for (const auto& fallback : function.newer.attribute_proto())
+      arguments.try_emplace(fallback.name(), &fallback, &scope);
+    for (int place = 0; place < body.input_size(); ++place) scope.sources[body.input(place)] = call.input(place);
+    ++calls_;
+    read_nodes(body.node(), scope, builder);
+    --calls_;
+    Sources results;
+    while (results.size() < call.outputs) results.push_back(scope.source_of(body.output(results.size())));
+    return results;
+  }
+
+  Sources keep_unknown(onnx::NodeProto node, const OnnxCall& call, const Bindings& attributes, Builder& builder) {
+    const std::string domain = domain_of(node.domain());
+    const std::string name = fmt::format("{}::{}", domain.empty() ? "ai.onnx" : domain, call.type);
+    unknown_.insert(name);
+    node.clear_attribute();
+    for (const auto& [key, binding] : attributes) {
+      if (binding.attribute->has_g() || binding.attribute->graphs_size() > 0) {
+        fail("an unknown operator that holds graphs cannot be kept");
+      }
+      if (calls_ > 0) count_inlined(0, binding.attribute->ByteSizeLong());
+      (*node.add_attribute() = *binding.attribute).set_name(key);
+    }
+    builder.add({.id = call.id,
+                 .operator_name = name,
+                 .inputs = call.inputs,
+                 .notes = {{std::string(onnx_notes::domain), domain},
+                           {std::string(onnx_notes::opset), std::to_string(call.opset)},
+                           {std::string(onnx_notes::node), onnx_notes::to_hex(node.SerializeAsString())}}});
+    return result_names(call.id, call.outputs);
+  }
+
+  Tensor constant_of(const Bindings& attributes) {
+    if (attributes.size() != 1) fail("it must have one attribute, not {}", attributes.size());
+    const auto& [name, binding] = *attributes.begin();
+    const onnx::AttributeProto& value = *binding.attribute;
+    Tensor values;
+    if (name == "value") values = tensor_from_onnx(value.t(), folder_);
+    if (name == "sparse_value") values = tensor_from_onnx(value.sparse_tensor(), folder_);
+    if (name == "value_float") values = Tensor::from_values<float>({value.f()}, {});
+    if (name == "value_int") values = Tensor::from_values<Index>({value.i()}, {});
+    if (name == "value_floats") {
+      values = Tensor::from_values<float>({value.floats().begin(), value.floats().end()}, {value.floats_size()});
+    }
+    if (name == "value_ints") {
+      values = Tensor::from_values<Index>({value.ints().begin(), value.ints().end()}, {value.ints_size()});
+    }
+    if (!values.defined()) fail("the attribute \"{}\" is not supported", name);
+    if (calls_ > 0) count_inlined(0, values.bytes().size());
+    return values;
+  }
+
+  void read_attribute(const std::string& name, const Binding& binding, OnnxCall& call) {
+    using Kind = onnx::AttributeProto;
+    const onnx::AttributeProto& value = *binding.attribute;
+    if (calls_ > 0) count_inlined(0, value.ByteSizeLong());
+    switch (value.type()) {
+      case Kind::FLOAT: call.attributes[name] = shortest_double(value.f()); return;
+      case Kind::INT: call.attributes[name] = Index{value.i()}; return;
+      case Kind::STRING: call.attributes[name] = value.s(); return;
+      case Kind::INTS: call.attributes[name] = std::vector<Index>(value.ints().begin(), value.ints().end()); return;
+      case Kind::STRINGS: call.attributes[name] = fmt::format("{}", fmt::join(value.strings(), ",")); return;
+      case Kind::FLOATS: {
+        std::vector<double> numbers;
+        for (const float number : value.floats()) numbers.push_back(shortest_double(number));
+        call.attributes[name] = std::move(numbers);
+        return;
+      }
+      case Kind::TENSOR: {
+        const Tensor values = tensor_from_onnx(value.t(), folder_);
+        call.attributes[name] = attribute_of(values);
+        if (call.type == "ConstantOfShape") call.settled["type"] = std::string(name_of(values.dtype()));
+        return;
+      }
+      case Kind::GRAPH: {
+        const Scope& outer = *binding.scope;
+        call.bodies[name] = read_graph(value.g(), {outer.opsets, outer.arguments, &outer, outer.prefix});
+        return;
+      }
+      default: fail("the attribute \"{}\" is of a kind that is not supported", name);
+    }
+  }
+
+  const onnx::ModelProto& model_;
+  std::filesystem::path folder_;
+  std::map<Key, Function> functions_;
+  Draft draft_;
+  Builder::Stored stored_;
+  std::vector<std::string> faults_;
+  std::set<std::string> causes_;
+  std::set<std::string> unknown_;
+  int depth_ = 0;
+  int calls_ = 0;
+  Index inlined_nodes_ = 0;
+  std::size_t inlined_bytes_ = 0;
+};
+
+TextMap metadata_of(const onnx::ModelProto& model) {
+  TextMap metadata;
+  for (const auto& entry : model.metadata_props()) metadata[entry.key()] = entry.value();
+  if (!model.doc_string().empty()) metadata.emplace(onnx_notes::doc_string, model.doc_string());
+  if (!model.domain().empty()) metadata.emplace(onnx_notes::model_domain, model.domain());
+  if (model.model_version() != 0) metadata.emplace(onnx_notes::model_version, std::to_string(model.model_version()));
+  return metadata;
+}
+
+}  // namespace
+}  // namespace importing
+
+WeightedDesign parse_onnx(std::string_view bytes, const std::filesystem::path& folder) {
+  const DeviceScope on_host(host_device());
+  onnx::ModelProto model;
+  if (bytes.size() > std::numeric_limits<int>::max() ||
+      !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
+    fail("it is not an ONNX model, or is damaged or cut short");
+  }
+  Draft draft = importing::Reader(model, folder).read();
+  fold_constants(draft);
+  fold_layers(draft);
+  WeightedDesign weighted{design_of(draft.graph), draft.state()};
+  weighted.design.metadata = importing::metadata_of(model);
+  return weighted;
+}
+
+WeightedDesign read_onnx(const std::filesystem::path& path) {
+  return read_file(path, [&](InputFile& file) {
+    if (file.size() > std::numeric_limits<int>::max()) fail("an ONNX file holds at most 2 GiB, besides external data");
+    return parse_onnx(file.read_text(file.size(), "the model"), std::filesystem::absolute(path).parent_path());
+  });
+}
+
+}  // namespace weft

@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <array>
+
+#include "model/folding.h"
+#include "weft/autograd.h"
+#include "weft/ops/catalogue.h"
+
+namespace weft {
+namespace {
+
+/// None gives more elements than it takes, so a small file cannot claim much memory through them.
+constexpr std::array<std::string_view, 9> rearranging{"Cast",  "Concat",  "Flatten",   "Identity", "Reshape",
+                                                      "Slice", "Squeeze", "Transpose", "Unsqueeze"};
+
+class Folder {
+ public:
+  explicit Folder(Draft& draft) : draft_(draft), readers_(count_readers(draft.graph)) {}
+
+  void fold(Graph& graph) {
+    for (Graph::Node& node : graph.nodes) {
+      for (Graph& body : node.bodies) fold(body);
+      // A node with a fault is left for checking, which tells of all such at once.
+      try {
+        settle_wires(node);
+        if (std::ranges::count(rearranging, node.operator_name) > 0) work_out(node);
+      } catch (const Error&) {
+        continue;
+      }
+      if (node.operator_name == "Constant" || node.operator_name == "Parameter") stored_[node.id] = &node;
+    }
+  }
+
+ private:
+  void settle_wires(Graph::Node& node) const {
+    std::erase_if(node.wires, [&](const auto& wire) {
+      const auto found = stored_.find(wire.second);
+      if (found == stored_.end()) return false;
+      node.attributes[wire.first] = attribute_of(draft_.stored_values(*found->second));
+      return true;
+    });
+  }
+
+  void work_out(Graph::Node& node) {
+    if (!node.wires.empty()) return;
+    const bool is_copy = node.operator_name == "Identity";
+    std::vector<Tensor> inputs;
+    bool trainable = false;
+    for (const std::string& source : node.inputs) {
+      const auto found = stored_.find(source);
+      if (found == stored_.end()) return;
+      if (found->second->operator_name == "Parameter") {
+        // Tied weights stay tied. But a plain copy is how exporters store two weights that happen to be equal.
+        if (readers_.at(source) > 1 && !is_copy) return;
+        trainable = trainable || std::get<bool>(found->second->attributes.at("trainable"));
+      }
+      inputs.push_back(draft_.stored_values(*found->second));
+    }
+    const Operator& entry = operator_named(node.operator_name);
+    const Tensor values = entry({.inputs = inputs, .attributes = entry.complete(node.attributes)}).front();
+    node = draft_.stored_node(node.id, values.contiguous(), trainable);
+  }
+
+  Draft& draft_;
+  std::unordered_map<std::string, Index> readers_;
+  std::unordered_map<std::string, const Graph::Node*> stored_;
+};
+
+}  // namespace
+
+void fold_constants(Draft& draft) {
+  const NoGradients no_history;
+  draft.prune();
+  Folder(draft).fold(draft.graph);
+  draft.prune();
+}
+
+}  // namespace weft
