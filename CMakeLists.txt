@@ -15,6 +15,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+# libzip's own package file fails unless its programs are installed too.
+find_library(ZIP_LIBRARY zip REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 # Only the declarations: the library is found when the program runs.
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
@@ -43,7 +45,7 @@ weft_use_onnx_messages(${exchange_sources} ${onnx_source})
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(weft PRIVATE $<BUILD_INTERFACE:weft_internal>
                                    fmt::fmt hwy::hwy JPEG::JPEG PNG::PNG protobuf::libprotobuf-lite Threads::Threads
-                                   ZLIB::ZLIB ${CMAKE_DL_LIBS})
+                                   ZLIB::ZLIB ${ZIP_LIBRARY} ${CMAKE_DL_LIBS})
 
 # Everything that is installed, without the tests and examples.
 add_custom_target(weft_product DEPENDS weft)

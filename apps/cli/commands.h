@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "weft/train/new_model.h"
 #include "weft/train/train.h"
@@ -20,6 +21,12 @@ struct Arguments {
   DeviceOptions device_options;
   bool json = false;
   bool print_design = false;
+  bool markdown = false;
+  std::vector<std::string> inputs;
+  TextMap variables;
+  std::string page;
+  std::optional<Index> runs;
+  std::uint64_t seed = 0;
   ModelOptions model;
   TrainOptions training;
 };
@@ -27,6 +34,8 @@ struct Arguments {
 void run_train(const Arguments& arguments);
 void run_test(const Arguments& arguments);
 void run_predict(const Arguments& arguments);
+void run_design(const Arguments& arguments);
+void run_bench(const Arguments& arguments);
 void run_inspect(const Arguments& arguments);
 void run_ops(const Arguments& arguments);
 void run_devices(const Arguments& arguments);

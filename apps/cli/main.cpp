@@ -150,6 +150,46 @@ void describe_predict(CLI::App& command, Arguments& arguments) {
   weft predict fit.safetensors --data x.npy --out answers.npy)");
 }
 
+void add_running_options(CLI::App& command, Arguments& arguments, const std::string& runs_help) {
+  add_path(command, "file", "FILE", "A .weft design, an .onnx file or a .safetensors model", arguments.file)
+      ->required();
+  add_option(command, "--input", "ARRAYS.npz|NAME=FILE|NAME=random", "Values for inputs, in place of their sources",
+             [&](const std::string& text) { arguments.inputs.push_back(text); })
+      ->take_all();
+  const auto take_variable = [&](const std::string& text) {
+    const std::size_t sign = text.find('=');
+    if (sign == std::string::npos) fail("\"{}\" is not VARIABLE=VALUE, such as batch=8", text);
+    arguments.variables[text.substr(0, sign)] = text.substr(sign + 1);
+  };
+  add_option(command, "--set", "VARIABLE=VALUE", "A value for a variable, or for a free size", take_variable)
+      ->take_all();
+  add_path(command, "--page", "NAME", "Which of the design's sets (default: the first)", arguments.page);
+  add_option(command, "--runs", "N", runs_help, [&](const std::string& text) {
+    arguments.runs = parse_number<Index>(text);
+    if (arguments.runs < 1) fail("there must be at least one run");
+  });
+  add_parsed(command, "--seed", "N", "Decides random inputs, operators and initial weights (default 0)", arguments.seed,
+             parse_number<std::uint64_t>);
+  add_device(command, arguments);
+  add_json(command, arguments);
+}
+
+void describe_run(CLI::App& command, Arguments& arguments) {
+  add_running_options(command, arguments, "Runs in a row, between which buffers keep their values (default 1)");
+  add_path(command, "--out", "FILE", "An .npz file for all outputs, in place of the design's files and the terminal",
+           arguments.out);
+  command.footer(R"(Examples:
+  weft run net.onnx --input in.npz --out out.npz
+  weft run filter.weft --input x=prices.csv --set window=20)");
+}
+
+void describe_bench(CLI::App& command, Arguments& arguments) {
+  add_running_options(command, arguments, "Calls to time (default: a second's worth, and at least 5)");
+  command.footer(R"(Examples:
+  weft bench net.onnx
+  weft bench digits.safetensors --set batch=64 --device cpu --json)");
+}
+
 void describe_inspect(CLI::App& command, Arguments& arguments) {
   add_path(command, "file", "FILE", "A .safetensors model, a .weft design, or an .npy or IDX array", arguments.file)
       ->required();
@@ -182,6 +222,8 @@ int run(int count, char** words) {
   add_command("train", "Train a network and save it as a model", describe_train, run_train);
   add_command("test", "Score a model on rows with known targets", describe_test, run_test);
   add_command("predict", "Give a model's answer to each row", describe_predict, run_predict);
+  add_command("run", "Run a design, an ONNX file or a model", describe_run, run_design);
+  add_command("bench", "Time one call of a design, an ONNX file or a model", describe_bench, run_bench);
   add_command("inspect", "Describe a model, a design or an array", describe_inspect, run_inspect);
   add_command("ops", "List the operators that designs and --layers can use", describe_list, run_ops);
   add_command("devices", "List and test the CPU and the graphics adapters", describe_list, run_devices);

@@ -8,16 +8,20 @@ namespace weft {
 
 namespace fs = std::filesystem;
 
+void require_plain_steps(const fs::path& name) {
+  if (name.string().find('\0') != std::string::npos) fail("a file's name cannot hold a null character");
+  if (name.has_root_path() || std::ranges::count(name, fs::path("..")) > 0) {
+    fail("\"{}\" must stay inside its folder, so it cannot be absolute or have a \"..\" step", name.string());
+  }
+}
+
 fs::path path_inside(const fs::path& folder, const fs::path& name) {
   const fs::path base = folder.empty() ? "." : folder;
   const auto refuse = [&](std::string_view cause) {
     fail("\"{}\" must lie inside {}, but {}", name.string(),
          base == "." ? "the current folder" : "the folder " + base.string(), cause);
   };
-  if (name.string().find('\0') != std::string::npos) fail("a file's name cannot hold a null character");
-  if (name.has_root_path()) refuse("it is an absolute path");
-  if (std::ranges::count(name, fs::path("..")) > 0) refuse("it has a \"..\" step");
-
+  require_plain_steps(name);
   std::error_code error;
   const fs::path root = fs::canonical(base, error);
   if (error) refuse(error.message());

@@ -39,7 +39,7 @@ bool InputFile::starts_with(std::string_view signature) {
 }
 
 void InputFile::decompress_if_gzipped() {
-  if (gzip_ || !starts_with("\x1f\x8b")) return;
+  if (gzip_ || read_member_ || !starts_with("\x1f\x8b")) return;
   gzip_.reset(gzopen(path_.string().c_str(), "rb"));
   if (!gzip_) fail("{}", last_system_error());
 }
@@ -61,7 +61,9 @@ void InputFile::require_rest(std::uint64_t count, std::string_view part) const {
 std::size_t InputFile::read_up_to(std::span<std::byte> bytes) {
   if (bytes.empty()) return 0;
   std::size_t count = 0;
-  if (gzip_) {
+  if (read_member_) {
+    count = read_member_(bytes);
+  } else if (gzip_) {
     count = gzfread(bytes.data(), 1, bytes.size(), gzip_.get());
     int status = Z_OK;
     const std::string_view message = gzerror(gzip_.get(), &status);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <new>
 #include <span>
@@ -23,7 +24,12 @@ constexpr std::uint64_t max_deflate_ratio = 1032;
 /// Each `part` says what is being read, such as "the header".
 class InputFile {
  public:
+  /// Fills the bytes, or as many as are left, and tells how many that was.
+  using Read = std::function<std::size_t(std::span<std::byte>)>;
+
   explicit InputFile(std::filesystem::path path);
+  /// A member of an archive, which has no `stream` and cannot go back as `starts_with` does.
+  InputFile(std::uint64_t size, Read read) : read_member_(std::move(read)), size_(size) {}
 
   /// The size on disk.
   std::uint64_t size() const { return size_; }
@@ -54,6 +60,7 @@ class InputFile {
   std::filesystem::path path_;
   std::unique_ptr<std::FILE, Closer> stream_;
   std::unique_ptr<gzFile_s, Closer> gzip_;
+  Read read_member_;
   std::uint64_t size_ = 0;
   std::uint64_t position_ = 0;
 };

@@ -140,7 +140,9 @@ class HeaderParser {
   StoredArray array_;
 };
 
-std::string header_for(const Tensor& tensor) {
+}  // namespace
+
+std::string npy_header_for(const Tensor& tensor) {
   const char order = size_of(tensor.dtype()) == 1 ? '|' : '<';
   const std::string_view code = std::ranges::find(type_codes, tensor.dtype(), &TypeCode::first)->second;
   std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", order, code,
@@ -151,8 +153,6 @@ std::string header_for(const Tensor& tensor) {
   text += '\n';
   return start + little_endian(text.size(), length_width) + text;
 }
-
-}  // namespace
 
 StoredArray read_npy_header(InputFile& file) {
   file.decompress_if_gzipped();
@@ -174,7 +174,7 @@ Tensor read_npy(const std::filesystem::path& path) {
 
 void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
   AtomicFile file(path);
-  file.write(header_for(tensor));
+  file.write(npy_header_for(tensor));
   write_elements(file, tensor);
   file.commit();
 }

@@ -24,6 +24,8 @@ StoredArray read_npy_header(InputFile& file);
 StoredArray read_idx_header(InputFile& file);
 
 constexpr std::string_view npy_signature = "\x93NUMPY";
+/// All that comes before the elements.
+std::string npy_header_for(const Tensor& tensor);
 
 /// Appends an axis that a header claims, which may be any number at all.
 void add_axis(Shape& shape, std::uint64_t size);
