@@ -47,9 +47,10 @@ class Pooling {
 
   Tensor means(const Tensor& x, bool count_padding) const {
     const bool overhangs = !std::ranges::equal(window_.after, asked_.after, std::less_equal{});
-    if (count_padding && !overhangs) return sums(x) * (1 / static_cast<double>(window_.size.elements()));
+    const Tensor totals = sums(x);
+    if (count_padding && !overhangs) return totals * (1 / static_cast<double>(window_.size.elements()));
     const Tensor ones = primitive::scalar(1, x).broadcast_to(with_leading(1, 1, input_.from(2)));
-    if (!count_padding) return sums(x) / maximum(sums(ones), 1);
+    if (!count_padding) return totals / maximum(sums(ones), 1);
     Shape counted = asked_.after;
     Shape past = window_.after;
     for (int axis = 0; axis < window_.axes(); ++axis) {
@@ -57,7 +58,7 @@ class Pooling {
       past[axis] -= counted[axis];
     }
     const Tensor cells = pad(pad(ones, window_.before, counted, 1), Shape::filled(window_.axes(), 0), past, 0);
-    return sums(x) / pool(Reduction::sum, cells);
+    return totals / pool(Reduction::sum, cells);
   }
 
   Tensor maxima(const Tensor& x) const {

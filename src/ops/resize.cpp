@@ -13,16 +13,15 @@ namespace {
 std::function<double(double)> position_rule(Coordinates coordinates, Index input, Index output, Scale scale,
                                             double start, double end) {
   const auto last = static_cast<double>(input - 1);
-  // ONNX aligns the corners of the scaled size before it is rounded.
-  const double unrounded = scale.times(static_cast<double>(input));
+  // ONNX's conformance cases shrink by aligning the corners of the scaled size before it is rounded down.
+  const double aligned = output < input ? scale.times(static_cast<double>(input)) : static_cast<double>(output);
   return [=](double cell) {
     const double centred = scale.undo(cell + 0.5) - 0.5;
     switch (coordinates) {
       case Coordinates::half_pixel: return centred;
-      case Coordinates::half_pixel_symmetric:
-        return centred + static_cast<double>(input) / 2 * (1 - static_cast<double>(output) / unrounded);
+      case Coordinates::half_pixel_symmetric: return last / 2 + scale.undo(cell - static_cast<double>(output - 1) / 2);
       case Coordinates::pytorch_half_pixel: return output > 1 ? centred : 0;
-      case Coordinates::align_corners: return output > 1 ? cell * last / (unrounded - 1) : 0;
+      case Coordinates::align_corners: return output > 1 ? cell * last / (aligned - 1) : 0;
       case Coordinates::asymmetric: return scale.undo(cell);
       case Coordinates::tf_half_pixel_for_nn: return centred + 0.5;
       case Coordinates::tf_crop_and_resize: break;

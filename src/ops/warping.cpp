@@ -27,12 +27,7 @@ Tensor reflected(const Tensor& cells, Index size, bool align_corners) {
 Taps grid_taps(const Tensor& places, Index size, const GridSampleOptions& options) {
   const auto last = static_cast<double>(size - 1);
   const double margin = options.align_corners ? 0 : 0.5;
-  Tensor positions = (places + 1) * (last / 2 + margin) - margin;
-  if (options.border == Border::edge && options.mode == Interpolation::cubic) {
-    // ONNX moves a place outside the image onto the edge cell. Narrower filters give that cell either way.
-    positions = where(positions < -margin, 0, where(positions > last + margin, last, positions));
-  }
-  Taps taps = taps_at(positions, options.mode);
+  Taps taps = taps_at((places + 1) * (last / 2 + margin) - margin, options.mode);
   switch (size == 0 ? Border::zeros : options.border) {
     case Border::zeros: taps.cells = filled_outside(taps.cells, size); break;
     case Border::edge: taps.cells = clamp(taps.cells, 0, size - 1); break;

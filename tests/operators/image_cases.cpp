@@ -1,8 +1,10 @@
 #include <limits>
 
 #include "operators/case.h"
+#include "weft/compile.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/layout.h"
+#include "weft/ops/regions.h"
 
 namespace weft {
 namespace {
@@ -36,6 +38,8 @@ const Cases resizes("resize", [] {
       {by + "half_pixel:scales=2", {of(DType::uint8, {0, 255})}, {of(DType::uint8, {0, 64, 191, 255})}},
       {by + "asymmetric:sizes=4", {two}, {doubles({0, 4, 8, 8})}},
       {by + "align_corners:sizes=5", {two}, {doubles({0, 2, 4, 6, 8})}},
+      {by + "align_corners:scales=1.75", {two}, {doubles({0, 4, 8})}},
+      {by + "align_corners:scales=0.625", {four}, {doubles({1, 4})}},
       {by + "pytorch_half_pixel:sizes=1", {four}, {doubles({1})}},
       {by + "half_pixel_symmetric:scales=0.4", {four}, {doubles({3})}},
       {by + "tf_half_pixel_for_nn:sizes=4", {two}, {doubles({2, 6, 8, 8})}},
@@ -86,6 +90,10 @@ const Cases warps("warping", [] {
       {"GridSample:align_corners=1", {four, places}, {line({0.4375, 2.625, 0.5})}},
       {"GridSample:align_corners=1:padding_mode=reflection", {four, places}, {line({1.5625, 2.625, 4.25})}},
       {"GridSample:mode=nearest", {four.to(DType::int32), places}, {line({0, 2, 0}).to(DType::int32)}},
+      // At -1.5 cells, the taps are all the edge cell; at -0.5, all but the last.
+      {"GridSample:mode=cubic:padding_mode=border:align_corners=1",
+       {line({1, 2, 4}), doubles({-2.5, -1.5}, {1, 2, 1})},
+       {line({1, 29.0 / 32})}},
       {"GridSample:mode=cubic", {four, doubles({0}, {1, 1, 1})}, {line({87.0 / 32})}},
       {"GridSample",
        {doubles({1, 2, 3, 4, 10, 20, 30, 40}, {2, 1, 2, 2}), doubles({0.25, -0.25, -0.25, 0.25}, {2, 1, 1, 2})},
@@ -180,6 +188,27 @@ const Cases regions("regions", [] {
        .refusal = {"names image 3"}},
   };
 });
+
+TEST(RoiAlign, CompilesForAnyBoxesWhenItsSamplesAreFixed) {
+  const Tensor x = image(1, 4, {0, 1, 2, 3});
+  const Tensor first = integers({0}, {1});
+  const auto aligned =
+      compile([&](const Tensor& boxes) { return roi_align(x, boxes, first, {.min_samples = 2, .max_samples = 2}); });
+  expect_close(aligned(doubles({1, 0, 2, 1}, {1, 4})), image(1, 1, {1}));
+  expect_close(aligned(doubles({2, 0, 4, 1}, {1, 4})), image(1, 1, {2.5}));
+  const auto adaptive = compile([&](const Tensor& boxes) { return roi_align(x, boxes, first); });
+  expect_error([&] { adaptive(doubles({1, 0, 2, 1}, {1, 4})); }, {"roi_align", "cannot be compiled"});
+}
+
+TEST(RoiAlign, KeepsTheOrderOfBoxesThatFillSeveralBatches) {
+  const Tensor x = Tensor::arange(8, DType::float32).reshape({8, 1, 1, 1});
+  const Tensor images = integers({5, 0, 7, 2, 3}, {5});
+  const Tensor boxes = of(DType::float32, {0.5, 0.5, 0.5, 0.5}).broadcast_to({5, 4});
+  const Tensor result =
+      roi_align(x, boxes, images,
+                {.reduction = RoiReduction::maximum, .min_samples = 1200, .max_samples = 1200, .nearest = true});
+  expect_close(result, {5, 0, 7, 2, 3});
+}
 
 }  // namespace
 }  // namespace weft

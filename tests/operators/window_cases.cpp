@@ -129,5 +129,16 @@ const Cases poolings("pooling", [] {
   };
 });
 
+TEST(ConvTranspose, OwnsWeightsAsPyTorchDoes) {
+  const Operator& entry = operator_named("ConvTranspose");
+  const auto weights = entry.weights({1, 4, 5, 5}, entry.complete({{"channels", 8}, {"kernel", 3}, {"groups", 2}}));
+  ASSERT_EQ(weights.size(), 2);
+  EXPECT_EQ(weights[0].shape, (Shape{4, 4, 3, 3}));
+  EXPECT_EQ(weights[1].shape, Shape{8});
+  EXPECT_DOUBLE_EQ(weights[0].spread, 1.0 / 6);
+  expect_error([&] { entry.weights({1, 4, 5}, entry.complete({{"channels", 8}})); },
+               {"kernel is missing", "second input"});
+}
+
 }  // namespace
 }  // namespace weft
