@@ -73,7 +73,7 @@ Tensor fourier_sums(const Tensor& x, int sign) {
 
   // Cooley and Tukey's split: transform down the columns of [radix, rest], turn each element, and then along the rows.
   const Index rest = size / radix;
-  const Tensor columns = dense_sums(x.reshape({x.size(0), rows, radix, rest}), sign).reshape({2, rows, size});
+  Tensor columns = dense_sums(x.reshape({x.size(0), rows, radix, rest}), sign).reshape({2, rows, size});
   if (rest == 1) return columns;
   const Tensor turns = roots_of_unity(size, size, x, [&](Index j) { return sign * (j / rest) * (j % rest); });
   const Tensor sums = fourier_sums(times(columns, turns.unsqueeze(1)).reshape({2, rows * radix, rest}), sign);
