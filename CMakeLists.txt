@@ -84,6 +84,7 @@ if(WEFT_EXAMPLES)
   endforeach()
 endif()
 
+install(DIRECTORY examples/designs DESTINATION share/weft)
 include(cmake/install.cmake)
 
 if(WEFT_TESTS)

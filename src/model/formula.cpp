@@ -130,8 +130,10 @@ class Parser {
     if (name == "floor") return std::floor(single(arguments));
     if (name == "ceil") return std::ceil(single(arguments));
     if (name == "round") return std::round(single(arguments));
+    if (name == "sin") return std::sin(single(arguments));
+    if (name == "cos") return std::cos(single(arguments));
     if (name == "sqrt") return std::sqrt(single(arguments));
-    refuse(fmt::format("there is no function \"{}\": there are min, max, floor, ceil, round and sqrt", name));
+    refuse(fmt::format("there is no function \"{}\": there are min, max, floor, ceil, round, sin, cos and sqrt", name));
   }
 
   std::string_view text_;

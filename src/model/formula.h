@@ -7,7 +7,7 @@
 namespace weft {
 
 /// The value of a formula such as "2*width + 1", or of several with commas between, which give a list.
-/// It has + - * / % and brackets, and min, max, floor, ceil, round and sqrt. A whole result is an integer.
+/// It has + - * / % and brackets, and min, max, floor, ceil, round, sin, cos and sqrt. A whole result is an integer.
 /// A variable that is a list is spread into the list, and one that is text or a flag may stand alone.
 AttributeValue evaluate_formula(std::string_view formula, const Attributes& variables);
 
