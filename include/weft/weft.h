@@ -16,6 +16,7 @@
 #include "weft/io/npz.h"
 #include "weft/io/raw.h"
 #include "weft/io/safetensors.h"
+#include "weft/io/table.h"
 #include "weft/model/answers.h"
 #include "weft/model/check.h"
 #include "weft/model/check_design.h"
