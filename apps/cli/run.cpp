@@ -10,6 +10,7 @@
 #include "core/element.h"
 #include "weft/io/atomic_file.h"
 #include "weft/io/npz.h"
+#include "weft/model/free_batch.h"
 #include "weft/model/output_files.h"
 #include "weft/model/runner.h"
 
@@ -79,14 +80,34 @@ auto given_inputs(const Arguments& arguments, const DesignSet& set) {
   return given;
 }
 
+/// An ONNX file's batch is freed if it cannot run as it is. If that fails too, the first error stands.
+Runner runner_at_any_batch(const WeightedDesign& weighted, const RunOptions& options) {
+  try {
+    return Runner(weighted, options);
+  } catch (const Error&) {
+    if (!has_extension(options.file, ".onnx")) throw;
+    try {
+      const BatchedGraph batched = with_free_batch(weighted.design.sets.front().graphs.front(), weighted.weights);
+      Runner runner({design_of(batched.graph), batched.weights}, options);
+      tell(batched.row_by_row ? "The file takes one row at a time, so the rows run one by one\n"
+                              : "The file's fixed batch was freed\n");
+      return runner;
+    } catch (const Error&) {
+      // The one below is about the file as the user knows it.
+    }
+    throw;
+  }
+}
+
 Runner runner_for(const Arguments& arguments, bool fill_at_random) {
   const WeightedDesign weighted = open_design(arguments.file);
-  Runner runner(weighted, {.file = arguments.file,
-                           .set = arguments.page,
-                           .variables = arguments.variables,
-                           .inputs = given_inputs(arguments, weighted.design.set_named(arguments.page)),
-                           .fill_at_random = fill_at_random,
-                           .seed = arguments.seed});
+  Runner runner =
+      runner_at_any_batch(weighted, {.file = arguments.file,
+                                     .set = arguments.page,
+                                     .variables = arguments.variables,
+                                     .inputs = given_inputs(arguments, weighted.design.set_named(arguments.page)),
+                                     .fill_at_random = fill_at_random,
+                                     .seed = arguments.seed});
   for (const std::string& note : runner.notes()) tell(note + '\n');
   return runner;
 }

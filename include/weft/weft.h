@@ -21,6 +21,7 @@
 #include "weft/model/check.h"
 #include "weft/model/check_design.h"
 #include "weft/model/design.h"
+#include "weft/model/free_batch.h"
 #include "weft/model/graph.h"
 #include "weft/model/model.h"
 #include "weft/model/network.h"

@@ -17,7 +17,7 @@ namespace {
 
 /// Functions that call functions can double a graph at each level.
 constexpr int deepest_nesting = 64;
-constexpr Index most_inlined_nodes = 200'000;
+constexpr Index most_inlined_nodes = 100'000;
 constexpr std::size_t most_inlined_bytes = std::size_t{1} << 30;
 constexpr std::size_t most_faults_listed = 100;
 

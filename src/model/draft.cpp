@@ -6,7 +6,6 @@
 #include <unordered_set>
 
 #include "core/fail.h"
-#include "weft/ops/catalogue.h"
 
 namespace weft {
 namespace {
@@ -49,6 +48,15 @@ std::unordered_map<std::string, Index> count_readers(const Graph& graph) {
 
 std::string result_name(const std::string& id, std::size_t port) {
   return port == 0 ? id : fmt::format("{}:{}", id, port);
+}
+
+std::optional<Shape> stand_in_shape(const Graph::Input& input, Index free_size) {
+  if (!input.shape || input.shape->size() > max_rank) return std::nullopt;
+  Shape shape;
+  for (const Dimension& size : *input.shape) {
+    shape.push_back(std::holds_alternative<Index>(size) ? std::get<Index>(size) : free_size);
+  }
+  return shape;
 }
 
 AttributeValue attribute_of(const Tensor& values) {

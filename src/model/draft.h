@@ -5,7 +5,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "weft/model/graph.h"
+#include "weft/model/check.h"
 #include "weft/nn/state.h"
 
 namespace weft {
@@ -36,6 +36,8 @@ void read_instead(Graph& graph, const TextMap& new_names);
 std::unordered_map<std::string, Index> count_readers(const Graph& graph);
 /// What reads a node's result of this number.
 std::string result_name(const std::string& id, std::size_t port);
+/// An input's shape with a number for its free sizes: by default the one that checking takes.
+std::optional<Shape> stand_in_shape(const Graph::Input& input, Index free_size = CheckedGraph::batch);
 /// A tensor's elements as an attribute.
 AttributeValue attribute_of(const Tensor& values);
 /// The double that prints as this float does, and converts back to it.

@@ -36,12 +36,7 @@ class Folder {
   explicit Folder(Draft& draft)
       : draft_(draft), checked_(examine_graph(draft.graph)), readers_(count_readers(draft.graph)) {
     for (const Graph::Input& input : checked_.graph.inputs) {
-      if (!input.shape || input.shape->size() > max_rank) continue;
-      Shape shape;
-      for (const Dimension& size : *input.shape) {
-        shape.push_back(std::holds_alternative<Index>(size) ? std::get<Index>(size) : CheckedGraph::batch);
-      }
-      types_[input.name] = TensorType{shape, input.type};
+      if (const auto shape = stand_in_shape(input)) types_[input.name] = {*shape, input.type};
     }
     for (std::size_t place = 0; place < draft.graph.nodes.size(); ++place) {
       const Graph::Node& node = checked_.graph.nodes[place];
@@ -154,7 +149,7 @@ class Folder {
     if (!std::ranges::equal(declared, layer.weights, fits)) return std::nullopt;
 
     constexpr std::string_view suffix = ".weight";
-    if (const std::string& first = node.inputs[1]; first.ends_with(suffix)) {
+    if (const std::string& first = node.inputs[1]; first.ends_with(suffix) && first != node.id + ".weight") {
       node.id = draft_.fresh_id(first.substr(0, first.size() - suffix.size()));
     }
     node.operator_name = layer.operator_name;
