@@ -30,6 +30,11 @@ DType parse_dtype(std::string_view name) {
   return *dtype_named(name);
 }
 
+bool parse_pixels(std::string_view word) {
+  if (word != "raw" && word != "scaled") fail("unknown word \"{}\": choose from raw, scaled", word);
+  return word == "scaled";
+}
+
 /// An option that hands each of its values to `take`, whose errors are bad usage.
 CLI::Option* add_option(CLI::App& command, const std::string& name, const std::string& value, const std::string& help,
                         const std::function<void(const std::string&)>& take) {
@@ -64,6 +69,9 @@ CLI::Option* add_json(CLI::App& command, Arguments& arguments) {
 
 void add_data(CLI::App& command, Arguments& arguments) {
   add_path(command, "--data", "SOURCE", "mnist, fashion-mnist, or an .npy or IDX file", arguments.data)->required();
+  add_parsed(command, "--pixels", "raw|scaled",
+             "What a network from elsewhere takes: 0 to 255, or 0 to 1 (default: by its first nodes)",
+             arguments.model.scale_pixels, parse_pixels);
 }
 
 void add_target(CLI::App& command, Arguments& arguments) {
@@ -77,6 +85,17 @@ void add_device(CLI::App& command, Arguments& arguments) {
              arguments.device_options.threads, Threads::parse);
   command.add_flag("--tf32", arguments.device_options.tf32,
                    "Let large products on NVIDIA GPUs round to 10 bits, for speed");
+}
+
+void add_design_options(CLI::App& command, Arguments& arguments) {
+  const auto take_variable = [&](const std::string& text) {
+    const std::size_t sign = text.find('=');
+    if (sign == std::string::npos) fail("\"{}\" is not VARIABLE=VALUE, such as batch=8", text);
+    arguments.variables[text.substr(0, sign)] = text.substr(sign + 1);
+  };
+  add_option(command, "--set", "VARIABLE=VALUE", "A value for a variable, or for a free size", take_variable)
+      ->take_all();
+  add_path(command, "--page", "NAME", "Which of the design's sets (default: the first)", arguments.page);
 }
 
 void add_training_options(CLI::App& command, Arguments& arguments) {
@@ -97,7 +116,7 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
   add_option(command, "--layer-lr", "NODE=RATE,...", "Constant learning rates for some nodes", take_node_rate)
       ->delimiter(',')
       ->take_all();
-  add_option(command, "--freeze", "NODE,...", "Nodes that do not learn, as `weft inspect` names them",
+  add_option(command, "--freeze", "NODE,...", "Nodes that do not learn, as `weft inspect` names them; conv* names many",
              [&options](const std::string& id) { options.frozen.push_back(id); })
       ->delimiter(',')
       ->take_all();
@@ -113,7 +132,8 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
 }
 
 void describe_train(CLI::App& command, Arguments& arguments) {
-  CLI::Option* file = add_path(command, "network", "FILE", "A .weft design, or a model to go on from", arguments.file);
+  CLI::Option* file =
+      add_path(command, "network", "FILE", "A .weft design, or a model or .onnx file to go on from", arguments.file);
   add_option(command, "--layers", "WORDS", "The network, such as \"conv:8:3 relu flatten dense:10\": see `weft ops`",
              [&](const std::string& words) { arguments.layers = words; })
       ->excludes(file);
@@ -121,16 +141,19 @@ void describe_train(CLI::App& command, Arguments& arguments) {
   add_target(command, arguments);
   add_path(command, "--out", "FILE", "Where to save the model, a .safetensors file", arguments.out)->required();
   add_training_options(command, arguments);
+  add_design_options(command, arguments);
   add_device(command, arguments);
   add_json(command, arguments);
   command.footer(R"(Examples:
   weft train --data mnist --out digits.safetensors
   weft train --layers "dense:64 relu dense:1" --data x.npy --target y.npy --out fit.safetensors
-  weft train digits.safetensors --data fashion-mnist --freeze 0,3 --out clothes.safetensors)");
+  weft train digits.safetensors --data fashion-mnist --freeze 0,3 --out clothes.safetensors
+  weft train net.onnx --data mnist --freeze "conv*" --out tuned.safetensors)");
 }
 
 void describe_test(CLI::App& command, Arguments& arguments) {
-  add_path(command, "model", "FILE", "A trained model", arguments.file)->required();
+  add_path(command, "model", "FILE", "A trained model, an .onnx file, or a design with weights", arguments.file)
+      ->required();
   add_data(command, arguments);
   add_target(command, arguments);
   add_device(command, arguments);
@@ -141,7 +164,8 @@ void describe_test(CLI::App& command, Arguments& arguments) {
 }
 
 void describe_predict(CLI::App& command, Arguments& arguments) {
-  add_path(command, "model", "FILE", "A trained model", arguments.file)->required();
+  add_path(command, "model", "FILE", "A trained model, an .onnx file, or a design with weights", arguments.file)
+      ->required();
   add_data(command, arguments);
   add_path(command, "--out", "FILE", "A .csv or .npy file (default: CSV on standard output)", arguments.out);
   add_device(command, arguments);
@@ -156,14 +180,7 @@ void add_running_options(CLI::App& command, Arguments& arguments, const std::str
   add_option(command, "--input", "ARRAYS.npz|NAME=FILE|NAME=random", "Values for inputs, in place of their sources",
              [&](const std::string& text) { arguments.inputs.push_back(text); })
       ->take_all();
-  const auto take_variable = [&](const std::string& text) {
-    const std::size_t sign = text.find('=');
-    if (sign == std::string::npos) fail("\"{}\" is not VARIABLE=VALUE, such as batch=8", text);
-    arguments.variables[text.substr(0, sign)] = text.substr(sign + 1);
-  };
-  add_option(command, "--set", "VARIABLE=VALUE", "A value for a variable, or for a free size", take_variable)
-      ->take_all();
-  add_path(command, "--page", "NAME", "Which of the design's sets (default: the first)", arguments.page);
+  add_design_options(command, arguments);
   add_option(command, "--runs", "N", runs_help, [&](const std::string& text) {
     arguments.runs = parse_number<Index>(text);
     if (arguments.runs < 1) fail("there must be at least one run");

@@ -2,8 +2,10 @@
 
 #include "cli/commands.h"
 #include "cli/files.h"
+#include "cli/open_model.h"
 #include "cli/output.h"
 #include "cli/progress_bar.h"
+#include "model/draft.h"
 #include "weft/model/design.h"
 
 namespace weft::cli {
@@ -11,12 +13,29 @@ namespace {
 
 Model starting_model(const Arguments& arguments, const Dataset& data) {
   if (arguments.layers) return new_model(*arguments.layers, data, arguments.model);
-  if (names_design(arguments.file))
-    return new_model(sole_graph(read_design(arguments.file).set_named("")), data, arguments.model);
-  if (!arguments.file.empty()) return continued_model(load_model(arguments.file), data, arguments.model);
+  if (!arguments.file.empty()) {
+    if (const auto trained = open_model(arguments, data))
+      return continued_model(*trained, data, model_options(arguments));
+    const Graph graph = sole_graph(read_design(arguments.file).set_named(arguments.page), arguments.variables);
+    return new_model(graph, data, arguments.model);
+  }
   const std::string layers = default_layers(data, arguments.model);
   tell(fmt::format("No network was named, so this is --layers \"{}\"\n", layers));
   return new_model(layers, data, arguments.model);
+}
+
+/// A name that ends in "*" stands for every node whose id starts with the rest.
+std::vector<std::string> expand_patterns(const std::vector<std::string>& names, const Graph& graph) {
+  std::vector<std::string> ids;
+  for (const std::string& name : names) {
+    const std::size_t before = ids.size();
+    for_each_node(graph, [&](const Graph::Node& node) {
+      if (name.ends_with('*') && node.id.starts_with(name.substr(0, name.size() - 1))) ids.push_back(node.id);
+    });
+    // Training tells of a name that fits nothing.
+    if (ids.size() == before) ids.push_back(name);
+  }
+  return ids;
 }
 
 void report_setup(const Model& model, const TrainingSetup& setup) {
@@ -58,9 +77,14 @@ void report_result(const Model& model, const TrainingResult& result, const Argum
 }  // namespace
 
 void run_train(const Arguments& arguments) {
-  // A model may replace the one that it goes on from, but not its design.
-  const std::string design = names_design(arguments.file) ? arguments.file : "";
-  require_separate(arguments.out, {arguments.data, arguments.target, design});
+  // A model may replace the one that it goes on from, but not a design, its weights or an ONNX file.
+  std::string original = has_extension(arguments.file, ".onnx") ? arguments.file : "";
+  std::string weights;
+  if (names_design(arguments.file)) {
+    original = arguments.file;
+    weights = (std::filesystem::path(original).parent_path() / read_design(original).weights).string();
+  }
+  require_separate(arguments.out, {arguments.data, arguments.target, original, weights});
   require_format(arguments.out, {".safetensors"});
   const DeviceScope on_host(Device::cpu(arguments.device_options.threads));
   const Dataset data = load_dataset(arguments.data, arguments.target, DataPart::training);
@@ -69,6 +93,7 @@ void run_train(const Arguments& arguments) {
 
   TrainOptions options = arguments.training;
   options.out = arguments.out;
+  options.frozen = expand_patterns(options.frozen, model.graph());
   Index epochs = 0;
   ProgressBar bar;
   const TrainingObserver observer{

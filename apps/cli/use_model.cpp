@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/files.h"
+#include "cli/open_model.h"
 #include "cli/output.h"
 #include "weft/io/atomic_file.h"
 #include "weft/model/answers.h"
@@ -10,26 +11,23 @@
 namespace weft::cli {
 namespace {
 
-Model trained_model(const std::string& path) {
-  if (names_design(path)) fail("{} is a design, which has no weights: `weft train` makes a model of it", path);
-  return load_model(path);
-}
-
-/// The rows that `--data` names, with the model moved to the device that should answer them.
-Dataset rows_for(const Model& model, const std::string& target, const Arguments& arguments) {
-  Dataset data = load_dataset(arguments.data, target, DataPart::test);
+/// The file's model, on the device that should answer the data.
+Model model_for(const Dataset& data, const Arguments& arguments) {
+  const std::optional<Model> opened = open_model(arguments, data);
+  if (!opened) fail("{} is a design, which has no weights: `weft train` makes a model of it", arguments.file);
+  const Model& model = *opened;
   const auto rows = static_cast<double>(data.inputs.rank() > 0 ? data.inputs.size(0) : 0);
   const double batch = std::clamp(rows, 1., static_cast<double>(model.prediction_batch()));
   place_model(model, {model.operations_per_row() * batch, rows / batch, model.dtype() == DType::float64}, arguments);
-  return data;
+  return model;
 }
 
 }  // namespace
 
 void run_test(const Arguments& arguments) {
   const DeviceScope on_host(Device::cpu(arguments.device_options.threads));
-  const Model model = trained_model(arguments.file);
-  const Score score = evaluate(model, rows_for(model, arguments.target, arguments));
+  const Dataset data = load_dataset(arguments.data, arguments.target, DataPart::test);
+  const Score score = evaluate(model_for(data, arguments), data);
   if (arguments.json) {
     print_record(record_of(score));
   } else {
@@ -44,8 +42,9 @@ void run_predict(const Arguments& arguments) {
     require_writable(arguments.out);
   }
   const DeviceScope on_host(Device::cpu(arguments.device_options.threads));
-  const Model model = trained_model(arguments.file);
-  const Tensor answers = predict(model, rows_for(model, {}, arguments));
+  const Dataset data = load_dataset(arguments.data, {}, DataPart::test);
+  const Model model = model_for(data, arguments);
+  const Tensor answers = predict(model, data);
   if (arguments.out.empty()) {
     format_answers(model.task(), answers, print);
   } else {

@@ -5,8 +5,11 @@
 #include <utility>
 
 #include "backend/backend.h"
+#include "core/axes.h"
 #include "core/fail.h"
+#include "model/final_nodes.h"
 #include "model/rows.h"
+#include "tensor/known_values.h"
 #include "tensor/state.h"
 #include "weft/autograd.h"
 #include "weft/compile.h"
@@ -18,10 +21,7 @@ namespace {
 constexpr Index max_classes = Index{1} << 20;
 
 CheckedGraph check_for_model(const Graph& graph, Loss loss) {
-  if (graph.inputs.size() != 1 || graph.outputs.size() != 1) {
-    fail("a model has one input and one output, but the design has {} and {}", graph.inputs.size(),
-         graph.outputs.size());
-  }
+  require_one_input_and_output(graph);
   const Graph::Input& input = graph.inputs.front();
   if (input.type != DType::float32 && input.type != DType::float64) {
     fail("input \"{}\" is {}, but a model computes in float32 or float64, and converts its data", input.name,
@@ -44,25 +44,48 @@ CheckedGraph check_for_model(const Graph& graph, Loss loss) {
   return checked;
 }
 
-/// A classifier's loss and answer both start from logits, so a final softmax or sigmoid would be applied twice.
-Graph without_final_activation(Graph graph, Loss loss) {
-  std::string& source = graph.outputs.front().source;
-  const auto last = std::ranges::find(graph.nodes, source, &Graph::Node::id);
-  if (!classifies(loss) || last == graph.nodes.end()) return graph;
+/// Whether a Softmax or a LogSoftmax takes each row's classes together, and nothing else.
+bool spans_classes(const Graph::Node& node, const CheckedGraph& checked) {
+  const std::optional<TensorType> type = std::ranges::find(checked.nodes, node.id, &CheckedGraph::Node::id)->result();
+  if (!type || !node.wires.empty()) return false;
+  const Shape& shape = type->shape;
+  std::vector<Index> axes = std::get<std::vector<Index>>(node.attributes.at("axes"));
+  if (axes.empty()) {
+    const int first = resolve_axis(node.id, std::get<Index>(node.attributes.at("axis")), shape);
+    const int end = std::get<bool>(node.attributes.at("flatten")) ? shape.rank() : first + 1;
+    for (int axis = first; axis < end; ++axis) axes.push_back(axis);
+  }
+  const Index classes = checked.outputs.front()->shape[1];
+  // Inside a Scan over rows there is no batch.
+  const bool has_batch = shape.elements() != classes;
+  Index spanned = 1;
+  for (const Index named : axes) {
+    const int axis = resolve_axis(node.id, named, shape);
+    if (axis == 0 && has_batch) return false;
+    spanned *= shape[axis];
+  }
+  return spanned == classes;
+}
 
-  const Operator* const softmax = find_operator("softmax");
-  const Operator* const sigmoid = find_operator("sigmoid");
-  const Operator* const found = find_operator(last->operator_name);
-  const Operator* const wanted = loss == Loss::cross_entropy ? softmax : sigmoid;
-  if (found != softmax && found != sigmoid) return graph;
-  if (found != wanted) {
+/// A classifier's loss and answer both start from logits, so a final softmax or sigmoid would be applied twice.
+Graph without_final_activation(const CheckedGraph& checked, Loss loss) {
+  Graph graph = checked.graph;
+  Graph::Node* const last = classifies(loss) ? final_activation(graph) : nullptr;
+  if (last == nullptr) return graph;
+  const bool takes_softmax = loss == Loss::cross_entropy;
+  if (takes_softmax == (last->operator_name == "Sigmoid")) {
     fail("node \"{}\" ({}) gives probabilities, but {} applies {} itself: remove the node, or choose another loss",
-         last->id, found->name, name_of(loss), wanted->name);
+         last->id, last->operator_name, name_of(loss), takes_softmax ? "Softmax" : "Sigmoid");
   }
-  if (found == softmax && std::get<Index>(last->attributes.at("axis")) % 2 == 0) {
-    fail("node \"{}\" ({}) runs across the batch, but the classes are on axis 1", last->id, found->name);
+  if (takes_softmax && !spans_classes(*last, checked)) {
+    fail("node \"{}\" ({}) runs across the batch or a part of each row, but must run across the classes", last->id,
+         last->operator_name);
   }
-  source = last->inputs.front();
+  if (std::string& source = graph.outputs.front().source; source == last->id) {
+    source = last->inputs.front();
+  } else {
+    bypass(*last);
+  }
   return graph;
 }
 
@@ -87,11 +110,20 @@ struct Model::Contents {
       : checked(check_for_model(given, meaning.loss)),
         answer_shape(checked.outputs.front()->shape.from(1)),
         task(completed(std::move(meaning), answer_shape)),
-        network(without_final_activation(checked.graph, task.loss), weights...),
+        network(without_final_activation(checked, task.loss), weights...),
         answer([this](std::span<const Tensor> batch) -> std::vector<Tensor> {
           return {answers_of(task.loss, network(batch).front())};
         }) {
     network.eval();
+  }
+
+  Tensor answers_to(const Tensor& batch) {
+    try {
+      if (!is_staged) return answer(std::array{batch}).front();
+    } catch (const UnknownValuesError&) {
+      is_staged = true;
+    }
+    return answers_of(task.loss, network.run(std::array{batch}).front());
   }
 
   Device device = default_device();
@@ -100,6 +132,9 @@ struct Model::Contents {
   Task task;
   Network network;
   CompiledFunction answer;
+  /// Whether the graph cannot be captured whole. A loop could be, but would be unrolled.
+  bool is_staged =
+      std::ranges::any_of(checked.graph.nodes, [](const Graph::Node& node) { return !node.bodies.empty(); });
 };
 
 Model::Model(const Graph& graph, Task task) : contents_(std::make_shared<Contents>(graph, std::move(task))) {}
@@ -119,7 +154,7 @@ Tensor Model::predict(const Tensor& inputs) const {
     const Tensor there = device().is_host() ? packed : packed.to(device());
     // The device's own turn, and no lock beside it, or a caller that is running ahead could meet the two crosswise.
     const auto turn = device().backend()->take_turn();
-    return contents_->answer(std::array{there}).front();
+    return contents_->answers_to(there);
   };
   // The answers go to where the rows came from.
   const Device home = inputs.device().is_host() && device().is_host() ? device() : inputs.device();
@@ -150,13 +185,19 @@ Index Model::prediction_batch() const {
   for (const CheckedGraph::Node& node : contents_->checked.nodes) {
     if (node.result()) widest = std::max(widest, node.result()->shape.elements() / CheckedGraph::batch);
   }
-  return std::clamp<Index>(numbers_per_batch / widest, 1, 4096);
+  // Scoring unrolls a Scan, which may run over the rows.
+  const bool scans = std::ranges::count(graph().nodes, "Scan", &Graph::Node::operator_name) > 0;
+  return std::clamp<Index>(numbers_per_batch / widest, 1, scans ? 32 : 4096);
 }
 
 double Model::operations_per_row() const {
   const ShapeScope scope;
   const NoGradients no_history;
-  outputs(scope.placeholder(batch_of(CheckedGraph::batch, graph().inputs.front().row()), dtype()));
+  try {
+    outputs(scope.placeholder(batch_of(CheckedGraph::batch, graph().inputs.front().row()), dtype()));
+  } catch (const UnknownValuesError&) {
+    // The rest depends on the data, so the work up to there has to do.
+  }
   return scope.operations() / CheckedGraph::batch;
 }
 

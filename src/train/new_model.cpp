@@ -5,6 +5,11 @@
 
 #include "core/fail.h"
 #include "data/examples.h"
+#include "model/final_nodes.h"
+#include "model/folding.h"
+#include "train/model_inputs.h"
+#include "train/new_head.h"
+#include "weft/model/free_batch.h"
 #include "weft/random.h"
 
 namespace weft {
@@ -27,6 +32,9 @@ Shape answer_of(const Graph& graph) {
   return output && !output->shape.empty() ? output->shape.from(1) : Shape();
 }
 
+/// As [1000] or [1000, 1, 1].
+bool is_one_list(const Shape& answer) { return !answer.empty() && std::ranges::max(answer) == answer.elements(); }
+
 Index outputs_for(const Dataset& data, Loss loss) {
   if (loss != Loss::cross_entropy || !has_one_target(data)) return data.targets.shape().from(1).elements();
   // Labels far beyond the number of rows are measurements or identifiers.
@@ -34,32 +42,54 @@ Index outputs_for(const Dataset& data, Loss loss) {
   return std::max<Index>(count_classes(data, most), 2);
 }
 
-void read_instead(Graph& graph, const std::string& old_name, const std::string& new_name) {
-  for (Graph::Node& node : graph.nodes) {
-    std::ranges::replace(node.inputs, old_name, new_name);
-    for (Graph& body : node.bodies) read_instead(body, old_name, new_name);
+void note(const ModelOptions& options, const std::string& text) {
+  if (options.on_note) options.on_note(text);
+}
+
+/// Without labels, or with a final activation, it is the graph that tells whether it classifies.
+Loss loss_for_trained(Graph graph, const Dataset& data, const ModelOptions& options, const Shape& answer) {
+  const bool has_targets = data.targets.defined();
+  if (has_targets && (options.loss || is_floating(data.targets.dtype()))) return loss_for_targets(data, options);
+  if (const Graph::Node* activation = final_activation(graph)) {
+    if (activation->operator_name == "Sigmoid") return Loss::binary_cross_entropy;
+    if (is_one_list(answer)) return Loss::cross_entropy;
   }
-  for (Graph::Output& output : graph.outputs) output.source = output.source == old_name ? new_name : output.source;
+  return has_targets ? loss_for_answers(data, options, answer) : options.loss.value_or(Loss::mse);
 }
 
-void add_scaling(Graph& graph, double scale) {
-  const auto sets_units = [](const Graph::Node& node) {
-    return node.preprocessing || find_operator(node.operator_name) == find_operator("standardize");
-  };
-  if (scale == 1 || graph.inputs.empty() || std::ranges::any_of(graph.nodes, sets_units)) return;
-  const std::string& input = graph.inputs.front().name;
-  const std::string id = input + "_scaled";
-  read_instead(graph, input, id);
-  graph.nodes.insert(graph.nodes.begin(), {.id = id,
-                                           .operator_name = "Linear",
-                                           .inputs = {input},
-                                           .attributes = {{"alpha", scale}},
-                                           .preprocessing = true});
-}
-
-Graph in_type(Graph graph, const ModelOptions& options) {
-  for (Graph::Input& input : graph.inputs) input.type = options.dtype.value_or(input.type);
+/// The graph as a model takes it: with its classes on one axis, and in the type that was asked for.
+Graph finished(Draft draft, Loss loss, const ModelOptions& options) {
+  if (const Shape answer = answer_of(draft.graph);
+      loss == Loss::cross_entropy && answer.rank() > 1 && is_one_list(answer)) {
+    std::string& source = draft.graph.outputs.front().source;
+    draft.graph.nodes.push_back({draft.fresh_id("classes"), "Flatten", {source}});
+    source = draft.graph.nodes.back().id;
+  }
+  Graph graph = check_graph(draft.graph).graph;
+  if (options.dtype) convert_type(graph, *options.dtype);
   return graph;
+}
+
+void scale_for_trained(Draft& draft, const Dataset& data, const ModelOptions& options) {
+  if (data.scale == 1) return;
+  const bool takes_bytes = draft.graph.inputs.front().type == DType::uint8;
+  if (options.scale_pixels.value_or(!takes_bytes && !shrinks_its_input(draft)) && add_scaling(draft, data.scale)) {
+    note(options, fmt::format("The network gets pixels divided by {:g}", 1 / data.scale));
+  } else {
+    note(options, "The network gets raw pixels");
+  }
+}
+
+/// How many classes the labels stand for, if they are not those of the model.
+std::optional<Index> other_classes(const Model& model, const Dataset& data, Loss loss) {
+  const bool are_labels = loss == Loss::cross_entropy || !is_floating(data.targets.dtype());
+  if (!classifies(loss) || !has_one_target(data) || !are_labels) return std::nullopt;
+  const Index classes = std::max(outputs_for(data, Loss::cross_entropy), std::ssize(data.classes));
+  const Index outputs = model.answer_shape().elements();
+  const bool fits = loss == Loss::cross_entropy ? outputs == classes : outputs == 1 && classes == 2;
+  const std::vector<std::string>& known = model.task().classes;
+  const bool is_renamed = !known.empty() && !data.classes.empty() && known != data.classes;
+  return fits && !is_renamed ? std::nullopt : std::optional(classes);
 }
 
 }  // namespace
@@ -104,15 +134,52 @@ Model new_model(std::string_view layers, const Dataset& data, const ModelOptions
 Model new_model(Graph graph, const Dataset& data, const ModelOptions& options) {
   require_targets(data);
   const Loss loss = loss_for_answers(data, options, answer_of(graph));
-  add_scaling(graph, data.scale);
+  Draft draft(std::move(graph), {});
+  if (options.scale_pixels.value_or(true)) add_scaling(draft, data.scale);
   seed(options.seed);
-  return {in_type(std::move(graph), options), {.loss = loss, .classes = data.classes}};
+  return {finished(std::move(draft), loss, options), {.loss = loss, .classes = data.classes}};
+}
+
+Model pretrained_model(const Graph& graph, const State& weights, const Dataset& data, const ModelOptions& options) {
+  require_one_input_and_output(graph);
+  if (data.targets.defined()) require_targets(data);
+  if (data.inputs.rank() == 0) fail("{}: a single number holds no rows", data.inputs_name);
+  Graph sized = graph;
+  const bool had_free_sizes = fix_row_sizes(sized.inputs.front(), row_of(data));
+  Draft draft(check_graph(sized, {.shapes = {stand_in_shape(sized.inputs.front(), /*free_size=*/1)}}).graph, weights);
+  if (had_free_sizes) fold_layers(draft);
+  scale_for_trained(draft, data, options);
+  const BatchedGraph batched = with_free_batch(draft.graph, draft.state());
+  if (batched.row_by_row) note(options, "The network's batch cannot be freed, so it takes the rows one by one");
+  draft = Draft(check_graph(batched.graph).graph, batched.weights);
+
+  const DType own_type = draft.graph.inputs.front().type;
+  ModelOptions typed = options;
+  if (own_type == DType::float16 || own_type == DType::uint8) typed.dtype = options.dtype.value_or(DType::float32);
+  const Loss loss = loss_for_trained(draft.graph, data, options, answer_of(draft.graph));
+  const bool knows_classes = std::ssize(data.classes) == std::max<Index>(answer_of(draft.graph).elements(), 2);
+  return {finished(draft, loss, typed),
+          {.loss = loss, .classes = knows_classes ? data.classes : std::vector<std::string>()},
+          draft.state()};
 }
 
 Model continued_model(const Model& model, const Dataset& data, const ModelOptions& options) {
+  require_targets(data);
   Task task{.loss = options.loss.value_or(model.task().loss),
             .classes = data.classes.empty() ? model.task().classes : data.classes};
-  return {in_type(model.graph(), options), std::move(task), model.network().state()};
+  Draft draft(model.graph(), model.network().state());
+  if (const std::optional<Index> classes = other_classes(model, data, task.loss)) {
+    if (*classes > 2 && !options.loss) task.loss = Loss::cross_entropy;
+    task.classes = data.classes;
+    const Index old_outputs = model.answer_shape().elements();
+    const Index outputs = task.loss == Loss::cross_entropy ? *classes : 1;
+    seed(options.seed);
+    note(options,
+         fmt::format("The data has {} other classes, so layer \"{}\" starts afresh, with {} outputs in place of {}",
+                     *classes, replace_head(draft, old_outputs, outputs), outputs, old_outputs));
+  }
+  const Graph graph = finished(draft, task.loss, options);
+  return {graph, std::move(task), draft.state()};
 }
 
 }  // namespace weft

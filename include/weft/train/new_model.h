@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,11 @@ struct ModelOptions {
   std::optional<DType> dtype{};
   /// Restarts the calling thread's generator for the initial weights.
   std::uint64_t seed = 0;
+  /// Whether the data's `scale` is put in front of a graph with no preprocessing. By default it is, unless the graph is
+  /// trained and takes bytes, or begins by shrinking its input at least 16 times.
+  std::optional<bool> scale_pixels{};
+  /// Hears of each choice that a user should know, as a sentence.
+  std::function<void(const std::string&)> on_note{};
 };
 
 /// Words for a sensible network: convolutional for rows with channels and large enough sides, and dense otherwise.
@@ -28,7 +34,12 @@ Model new_model(std::string_view layers, const Dataset& data, const ModelOptions
 /// A graph that has preprocessing of its own gets no more.
 Model new_model(Graph graph, const Dataset& data, const ModelOptions& options = {});
 
-/// A copy of `model`'s weights and preprocessing, to be trained on this data.
+/// A model of a graph that was trained elsewhere, such as an imported one, that takes any number of this data's rows.
+/// The data need not have targets.
+Model pretrained_model(const Graph& graph, const State& weights, const Dataset& data, const ModelOptions& options = {});
+
+/// A copy of `model`'s weights and preprocessing, to be trained on this data. If the data has another number of
+/// classes, or other names for them, the last layer is replaced.
 Model continued_model(const Model& model, const Dataset& data, const ModelOptions& options = {});
 
 }  // namespace weft

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/commands.h"
+
+namespace weft::cli {
+
+/// The model options of the command line, with notes going to the user.
+ModelOptions model_options(const Arguments& arguments);
+
+/// The model that the command's file holds, fitted to `data` if it is an ONNX file or a design. Absent if the file is a
+/// design with no weights.
+std::optional<Model> open_model(const Arguments& arguments, const Dataset& data);
+
+}  // namespace weft::cli
