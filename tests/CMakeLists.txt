@@ -55,6 +55,7 @@ endif()
 
 if(TARGET cli_tests AND TARGET weft_cli)
   add_dependencies(cli_tests weft_product)
+  add_dependencies(exchange_tests weft_cli)
 endif()
 
 add_test(NAME Install.GivesAPackageThatWorksWhereverItIsMoved
