@@ -123,10 +123,28 @@ class RandomProgram {
     return dice.one_in(2) ? y : scaled(y, 0.3);
   }
 
+  /// Products, scans and scatters, of numbers from −1 to 1.
+  static Tensor folded(const Tensor& x, int axis, Dice& dice) {
+    const Index size = x.size(axis);
+    const Tensor small = scaled(x, 1 / static_cast<double>(size));
+    const Tensor near_one = map(add, small, scalar(1, x));
+    switch (dice.below(4)) {
+      case 0: return map(multiply, x, reduce(Reduction::product, near_one, axis_bit(axis)));
+      case 1: return scan(Reduction::sum, small, axis, dice.one_in(2));
+      case 2: return map(multiply, x, scan(Reduction::product, near_one, axis, dice.one_in(2)));
+      default: {
+        const Tensor places = map(Function::remainder, Tensor::arange(size), Tensor::from_scalar(3, {}, DType::int64));
+        const Tensor totals = scatter(dice.among({Reduction::sum, Reduction::product}), near_one, places, axis, 3);
+        return map(multiply, x, gather(map(atan, totals), places, axis));
+      }
+    }
+  }
+
   Tensor next(const std::vector<Tensor>& made, Dice& dice) {
     const Tensor& x = made.back();
     const Shape& shape = x.shape();
     const int axis = dice.one_in(6) ? 0 : static_cast<int>(dice.between(1, x.rank() - 1));
+    if (number_ % 4 == 3 && dice.one_in(2)) return folded(map(tanh, x), axis, dice);
     switch (dice.below(18)) {
       case 0:
       case 1: return product(map(tanh, x), dice);
