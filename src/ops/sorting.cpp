@@ -9,15 +9,14 @@
 #include "ops/entry.h"
 #include "tensor/known_values.h"
 #include "tensor/primitives.h"
-#include "weft/ops/arithmetic.h"
+#include "weft/ops/indexing.h"
 
 namespace weft {
 namespace {
 
 Sorted first_in_order(const Tensor& x, Index count, int axis, bool descending) {
   const Tensor indices = primitive::sort_order(x, axis, descending).slice(axis, 0, count);
-  const Tensor starts = Tensor::arange(x.elements()).reshape(x.shape()).slice(axis, 0, 1);
-  return {primitive::gather(x.reshape({-1}), indices * x.shape().from(axis + 1).elements() + starts, 0), indices};
+  return {gather_elements(x, indices, axis), indices};
 }
 
 /// The positions of the rows, in groups of equal ones. The groups ascend, and so do the positions in each.
