@@ -102,7 +102,7 @@ void run_train(const Arguments& arguments) {
             epochs = setup.epochs;
             report_setup(model, setup);
           },
-      .on_progress = [&](Index epoch, double done) { bar.show(epoch, epochs, done); },
+      .on_progress = [&](const TrainingProgress& progress) { bar.show(progress.epoch, epochs, progress.done); },
       .on_epoch =
           [&](const EpochReport& report) {
             bar.erase();

@@ -5,6 +5,7 @@
 #include "model/context.h"
 #include "model/wiring.h"
 #include "ops/sketch.h"
+#include "tensor/trace.h"
 
 namespace weft {
 namespace {
@@ -90,8 +91,14 @@ class Checker {
     was_reached_[step.number] = true;
     std::vector<Body> runners;
     for (const Block& body : step.bodies) {
-      runners.emplace_back([this, &body](const std::vector<Tensor>& values) { return walk(body, values); });
+      runners.emplace_back([this, &body, &found, place = runners.size()](const std::vector<Tensor>& values) {
+        found.body_inputs[place].resize(values.size());
+        std::ranges::transform(values, found.body_inputs[place].begin(), type_of);
+        return walk(body, values);
+      });
     }
+    found.body_inputs.resize(step.bodies.size());
+    const ir::NodeId first = Trace::current()->node_count();
     try {
       if (step.entry != nullptr && has_operands(step)) {
         step.apply(frame_, step.owns_weights() ? declare_weights(step, found) : std::vector<Tensor>(), false, runners);
@@ -101,6 +108,7 @@ class Checker {
     } catch (const Error& error) {
       add_fault(step, error.what());
     }
+    found.flops = Trace::current()->flops_from(first);
     for (const Slot slot : step.outputs) found.results.push_back(type_of(slot == no_slot ? Tensor() : frame_[slot]));
     for (const Block& body : step.bodies) visit_if_idle(body);
   }

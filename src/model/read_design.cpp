@@ -55,6 +55,15 @@ TextMap texts_at(const Json& object, const char* key) {
   return texts;
 }
 
+CanvasPosition position_in(const Json& object) {
+  if (!object.contains("position")) return std::nullopt;
+  const Json& value = object["position"];
+  if (!value.is_array() || value.size() != 2 || !value[0].is_number() || !value[1].is_number()) {
+    fail_expecting("two numbers, [x, y]", value, "its position");
+  }
+  return std::array{value[0].get<double>(), value[1].get<double>()};
+}
+
 std::optional<double> number_in(const Json& value) {
   if (value.is_number()) return value.get<double>();
   // JSON has no number for these.
@@ -114,8 +123,10 @@ Graph::Source read_source(const Json& object) {
 
 Graph::Input read_input(const Json& entry) {
   if (entry.is_string()) return {.name = entry.get<std::string>()};
-  require_object(entry, "an input", {"name", "type", "shape", "buffer", "source"});
-  Graph::Input input{.name = as_text(member(entry, "name"), "its name"), .buffer = text_at(entry, "buffer")};
+  require_object(entry, "an input", {"name", "type", "shape", "buffer", "source", "position"});
+  Graph::Input input{.name = as_text(member(entry, "name"), "its name"),
+                     .buffer = text_at(entry, "buffer"),
+                     .position = position_in(entry)};
   if (entry.contains("shape")) {
     input.shape.emplace();
     for (const Json& size : as_list(entry["shape"], "its shape")) {
@@ -134,12 +145,14 @@ Graph::Input read_input(const Json& entry) {
 Graph read_graph(const Json& entry);
 
 Graph::Node read_node(const Json& entry) {
-  require_object(entry, "a node", {"id", "operator", "inputs", "attributes", "preprocessing", "bodies", "notes"});
+  require_object(entry, "a node",
+                 {"id", "operator", "inputs", "attributes", "preprocessing", "bodies", "notes", "position"});
   Graph::Node node{.id = as_text(member(entry, "id"), "its id"),
                    .operator_name = as_text(member(entry, "operator"), "its operator"),
                    .preprocessing = flag_at(entry, "preprocessing", false),
                    .bodies = read_entries(entry, "bodies", "body", "name", read_graph),
-                   .notes = texts_at(entry, "notes")};
+                   .notes = texts_at(entry, "notes"),
+                   .position = position_in(entry)};
   const Json inputs = entry.value("inputs", Json::array());
   for (const Json& input : as_list(inputs, "its inputs")) node.inputs.push_back(as_text(input, "each of its inputs"));
   for (const auto& [name, value] : object_at(entry, "attributes").items()) {
@@ -155,10 +168,11 @@ Graph::Node read_node(const Json& entry) {
 
 Graph::Output read_output(const Json& entry) {
   if (entry.is_string()) return {.name = entry.get<std::string>(), .source = entry.get<std::string>()};
-  require_object(entry, "an output", {"name", "from", "file"});
+  require_object(entry, "an output", {"name", "from", "file", "position"});
   return {.name = as_text(member(entry, "name"), "its name"),
           .source = as_text(member(entry, "from"), "\"from\""),
-          .file = text_at(entry, "file")};
+          .file = text_at(entry, "file"),
+          .position = position_in(entry)};
 }
 
 Graph read_graph(const Json& entry) {

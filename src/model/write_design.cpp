@@ -70,6 +70,9 @@ class Members {
     for (const auto& [name, formula] : formulas) add(name, text_of('=' + formula));
     return *this;
   }
+  Members& add_position(const CanvasPosition& position) {
+    return position ? add("position", fmt::format("[{}]", fmt::join(*position, ", "))) : *this;
+  }
   template <class Entry>
   Members& add_list(const std::string& key, const std::vector<Entry>& entries, std::string (*write)(const Entry&)) {
     Texts texts;
@@ -85,7 +88,9 @@ class Members {
 };
 
 std::string write_input(const Graph::Input& input) {
-  if (!input.shape && input.type == DType::float32 && input.buffer.empty() && !input.source) return text_of(input.name);
+  if (!input.shape && input.type == DType::float32 && input.buffer.empty() && !input.source && !input.position) {
+    return text_of(input.name);
+  }
   Members members;
   members.add("name", text_of(input.name)).add_text("type", std::string(name_of(input.type)));
   if (input.shape) members.add("shape", text_of(*input.shape));
@@ -94,7 +99,7 @@ std::string write_input(const Graph::Input& input) {
     members.add_object("source",
                        Members().add("kind", text_of(source->kind)).add_settings(source->attributes, source->formulas));
   }
-  return members.line();
+  return members.add_position(input.position).line();
 }
 
 std::string write_graph(const Graph& graph);
@@ -106,7 +111,7 @@ std::string write_node(const Graph::Node& node) {
   Members attributes;
   attributes.add_settings(node.attributes, node.formulas);
   for (const auto& [name, source] : node.wires) attributes.add_object(name, Members().add("from", text_of(source)));
-  members.add_object("attributes", attributes).add_texts("notes", node.notes);
+  members.add_object("attributes", attributes).add_texts("notes", node.notes).add_position(node.position);
   if (node.preprocessing) members.add("preprocessing", "true");
   if (!node.bodies.empty()) members.add_list("bodies", node.bodies, write_graph);
   return members.line();
@@ -117,6 +122,7 @@ std::string write_output(const Graph::Output& output) {
       .add("name", text_of(output.name))
       .add("from", text_of(output.source))
       .add_text("file", output.file)
+      .add_position(output.position)
       .line();
 }
 

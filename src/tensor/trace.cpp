@@ -50,6 +50,20 @@ void Trace::prefer(const Device& device) {
 
 double Trace::operations() const { return operations_of(capture_.program); }
 
+double Trace::flops_from(ir::NodeId first) const {
+  const ir::Program& program = capture_.program;
+  double total = 0;
+  for (ir::NodeId id = first; id < program.size(); ++id) {
+    const ir::Primitive& primitive = program[id].primitive;
+    if (ir::is<ir::Scan>(primitive)) {
+      total += static_cast<double>(program[id].shape.elements());
+    } else if (ir::is_product(primitive) || ir::is<ir::Map, ir::Reduce, ir::Pool>(primitive)) {
+      total += (ir::is_product(primitive) ? 2 : 1) * iterations_of(loops_of(program, id));
+    }
+  }
+  return total;
+}
+
 int Trace::add_input(const TensorState& state, std::shared_ptr<Storage> storage) {
   if (!state.storage->is_on_host) prefer(state.storage->device);
   capture_.inputs.push_back({state.layout, state.type, state.storage->device, std::move(storage)});

@@ -68,6 +68,9 @@ class Trace {
   /// The program runs on the first GPU that is named here, or else on the first device.
   void prefer(const Device& device);
   double operations() const;
+  ir::NodeId node_count() const { return capture_.program.size(); }
+  /// As `CheckedGraph::Node::flops`, of the nodes from number `first` on.
+  double flops_from(ir::NodeId first) const;
   void assign(const Tensor& destination, const Tensor& values);
 
   Tensor gradient_of(const std::shared_ptr<TensorState>& leaf);

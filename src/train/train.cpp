@@ -116,7 +116,7 @@ class TrainingRun {
 
     TrainingResult result{.epochs = epochs_};
     std::optional<Snapshot> best;
-    for (Index epoch = 1; epoch <= epochs_; ++epoch) {
+    for (Index epoch = 1; epoch <= epochs_ && !stopped_; ++epoch) {
       const EpochReport report = run_epoch(epoch);
       if (!report.validation || !result.validation || report.validation->loss < result.validation->loss) {
         result.kept_epoch = epoch;
@@ -124,7 +124,9 @@ class TrainingRun {
         if (report.validation) best.emplace(model_.network());
       }
       if (observer_.on_epoch) observer_.on_epoch(report);
+      result.epochs = epoch;
     }
+    result.stopped = stopped_;
     if (best) best->restore();
     return result;
   }
@@ -171,13 +173,23 @@ class TrainingRun {
       for (Index taken = 0; taken < stretches_ahead_ && step < order_.steps(); ++taken)
         step = take_stretch(epoch, step);
     };
-    while (step < order_.steps()) {
+    Index reported_rows = 0;
+    double reported_loss = 0;
+    while (step < order_.steps() && !stopped_) {
       const Clock::time_point began = Clock::now();
       device.run_ahead(take_steps);
       // A GPU idles while the host catches up, so it gets more at a time, until the progress would seem to halt.
       const bool was_brief = !device.is_host() && Clock::now() - began < std::chrono::milliseconds(20);
       if (was_brief) stretches_ahead_ = std::min(2 * stretches_ahead_, order_.steps());
-      if (observer_.on_progress) observer_.on_progress(epoch, share_at(step));
+      if (observer_.on_progress) {
+        const double loss = total_loss_.item();
+        const Index rows = rows_at(step);
+        observer_.on_progress(
+            {epoch, share_at(step), rows, (loss - reported_loss) / static_cast<double>(rows - reported_rows)});
+        reported_rows = rows;
+        reported_loss = loss;
+      }
+      stopped_ = observer_.should_stop && observer_.should_stop();
       if (checkpoint_.is_stale()) {
         const Clock::time_point pause = Clock::now();
         keep_good_weights();
@@ -186,10 +198,13 @@ class TrainingRun {
       }
     }
     return {.epoch = epoch,
-            .loss = total_loss_.item() / static_cast<double>(split_.training.size()),
+            .loss = total_loss_.item() / static_cast<double>(rows_at(step)),
             .seconds = std::chrono::duration<double>(Clock::now() - start).count()};
   }
 
+  Index rows_at(Index step) const {
+    return step == order_.steps() ? std::ssize(split_.training) : step * order_.batch();
+  }
   double share_at(Index step) const { return static_cast<double>(step) / static_cast<double>(order_.steps()); }
 
   /// A step may take microseconds, so the schedule gets a turn only between stretches. Returns the next step.
@@ -228,6 +243,7 @@ class TrainingRun {
   Tensor total_loss_ = Tensor::zeros({}, widest_type(default_device()));
   BatchFunction step_;
   Index stretches_ahead_ = 1;
+  bool stopped_ = false;
 };
 
 }  // namespace

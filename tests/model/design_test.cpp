@@ -82,6 +82,25 @@ TEST_F(DesignTest, TextKeepsEveryKindOfAttribute) {
   EXPECT_EQ(read.outputs.at(0).source, "a\\b");
 }
 
+TEST_F(DesignTest, TextKeepsPositions) {
+  const Graph design{.inputs = {{.name = "x", .position = {{0, -1.5}}}},
+                     .nodes = {{.id = "a", .operator_name = "Relu", .position = {{200, 1e-7}}}, {"b", "Relu"}},
+                     .outputs = {{.name = "y", .source = "a", .position = {{400, 0}}}}};
+  const Graph read = parse_design(to_json(design_of(design))).sets.at(0).graphs.at(0);
+  EXPECT_EQ(read.inputs.at(0).position, design.inputs[0].position);
+  EXPECT_EQ(read.nodes.at(0).position, design.nodes[0].position);
+  EXPECT_FALSE(read.nodes.at(1).position);
+  EXPECT_EQ(read.outputs.at(0).position, design.outputs[0].position);
+  EXPECT_THAT(error_with(R"("id": "bent")", R"("id": "bent", "position": [1])"), HasSubstr("two numbers"));
+}
+
+TEST_F(DesignTest, CheckingCountsEachNodesArithmetic) {
+  const CheckedGraph checked = check_graph(graph_from_layers("flatten dense:5 relu", {2, 3}));
+  EXPECT_EQ(checked.nodes.at(0).flops, 0);
+  EXPECT_EQ(checked.nodes.at(1).flops, CheckedGraph::batch * ((2 * 6 * 5) + 5));
+  EXPECT_EQ(checked.nodes.at(2).flops, CheckedGraph::batch * 5);
+}
+
 TEST_F(DesignTest, AWholeNumberMayHaveAPoint) {
   EXPECT_EQ(error_with("\"outputs\": 2", "\"outputs\": 2.0"), "no error");
   EXPECT_EQ(error_with("\"batch\", 2", "\"batch\", 2.0"), "no error");

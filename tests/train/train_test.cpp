@@ -194,6 +194,26 @@ TEST_F(TrainTest, EpochsAfterAValidationStillTrainInTrainingMode) {
   EXPECT_THAT(batches, ElementsAre(2, 4, 6));
 }
 
+TEST_F(TrainTest, AnObserverHearsOfEachStepAndMayStopCleanly) {
+  // Each step of one row halves the distance from the weight to 4, so the losses are 16, 4, 1, …
+  Model model = line_through_zero(0);
+  std::vector<double> losses;
+  std::vector<Index> rows;
+  const auto hear = [&](const TrainingProgress& progress) {
+    losses.push_back(progress.recent_loss);
+    rows.push_back(progress.rows);
+  };
+  const TrainingResult result = train(
+      model, points({1, 1}, {4, 4}),
+      {.epochs = 9, .batch = 1, .optimizer = OptimizerKind::sgd, .learning_rate = 0.25, .validation = 0, .out = out},
+      {.on_progress = hear, .should_stop = [&] { return losses.size() == 3; }});
+  EXPECT_THAT(losses, ElementsAre(16, 4, 1));
+  EXPECT_THAT(rows, ElementsAre(1, 2, 1));
+  EXPECT_TRUE(result.stopped);
+  EXPECT_EQ(result.epochs, 2);
+  EXPECT_THAT(weights_of(load_model(out)).at("0.weight"), ElementsAre(3.5));
+}
+
 TEST_F(TrainTest, FreezingHoldsWeightsAndRunningStatistics) {
   const Dataset data = classification(40);
   Model model = new_model("dense:8 batchnorm relu dense:3", data);

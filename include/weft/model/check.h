@@ -48,6 +48,10 @@ struct CheckedGraph {
     std::vector<Weight> weights{};
     DType weight_type = DType::float32;
     Index parameters = 0;
+    /// Arithmetic steps, with one trip of its bodies. A product's term counts as two, and a copy as none.
+    double flops = 0;
+    /// For each of its bodies.
+    std::vector<std::vector<std::optional<TensorType>>> body_inputs{};
 
     std::optional<TensorType> result() const { return results.empty() ? std::nullopt : results.front(); }
   };

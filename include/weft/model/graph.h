@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -23,6 +24,9 @@ Dimensions batch_dimensions(const Shape& row);
 /// "[batch, 784]"
 std::string to_string(const Dimensions& dimensions);
 
+/// Where the studio draws something: x, then y.
+using CanvasPosition = std::optional<std::array<double, 2>>;
+
 /// Catalogue calls, with no weights.
 struct Graph {
   /// Where an input's values come from when none are given: a file, a constant, a sequence or random numbers.
@@ -42,6 +46,7 @@ struct Graph {
     /// run left there, and in the first run its source.
     std::string buffer{};
     std::optional<Source> source{};
+    CanvasPosition position{};
 
     /// The shape after the batch axis. Throws unless the first size alone is free.
     Shape row() const;
@@ -65,6 +70,7 @@ struct Graph {
     std::vector<Graph> bodies{};
     /// Kept, and never read by the engine.
     TextMap notes{};
+    CanvasPosition position{};
   };
 
   struct Output {
@@ -72,6 +78,7 @@ struct Graph {
     std::string source;
     /// Where a run saves it: a path, or "=" and a variable's name. Empty for the terminal.
     std::string file{};
+    CanvasPosition position{};
   };
 
   std::vector<Input> inputs{};

@@ -50,6 +50,17 @@ struct TrainingSetup {
   bool stratified = false;
 };
 
+struct TrainingProgress {
+  /// From 1.
+  Index epoch = 0;
+  /// The share of the epoch that is done.
+  double done = 0;
+  /// The rows trained so far in this epoch.
+  Index rows = 0;
+  /// The mean over the rows since the last report.
+  double recent_loss = 0;
+};
+
 struct EpochReport {
   /// From 1.
   Index epoch = 0;
@@ -63,9 +74,11 @@ struct EpochReport {
 /// Any of these may be empty, and may throw to stop the training.
 struct TrainingObserver {
   std::function<void(const TrainingSetup&)> on_start{};
-  /// Called every few steps, with the share of the epoch that is done.
-  std::function<void(Index epoch, double done)> on_progress{};
+  /// Called every few steps. The weights may be read meanwhile.
+  std::function<void(const TrainingProgress&)> on_progress{};
   std::function<void(const EpochReport&)> on_epoch{};
+  /// Asked every few steps. If true, this epoch is cut short and is the last, and the best weights are kept and saved.
+  std::function<bool()> should_stop{};
 };
 
 struct TrainingResult {
@@ -74,6 +87,8 @@ struct TrainingResult {
   Index kept_epoch = 0;
   /// The score of those weights.
   std::optional<Score> validation{};
+  /// Whether the observer ended it, in epoch number `epochs`.
+  bool stopped = false;
 };
 
 /// What `train` would ask of a device, for `choose_device`.
