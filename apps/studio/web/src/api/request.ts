@@ -1,3 +1,5 @@
+import { parseExactly } from "./json";
+
 /**
  * - offline: no answer came, so the server has ended or the tunnel is down.
  * - token: the server was started again, and its new address must be opened.
@@ -35,12 +37,16 @@ export function addressOf(route: string, query: Record<string, string> = {}): st
   return `/api/${route}?${new URLSearchParams({ ...query, token }).toString()}`;
 }
 
-export async function request<Answer>(route: string, init: RequestInit, query?: Record<string, string>): Promise<Answer> {
+export async function request<Answer>(
+  route: string,
+  init: RequestInit,
+  query?: Record<string, string>,
+): Promise<Answer> {
   let response: Response;
   let answer: unknown;
   try {
     response = await fetch(addressOf(route, query), init);
-    answer = await response.json();
+    answer = parseExactly(await response.text());
   } catch {
     if (init.signal?.aborted) throw new ApiError("cancelled", "Cancelled.");
     throw new ApiError("offline", "The server does not answer. Start `weft studio` again and open its address.");

@@ -132,7 +132,9 @@ function unplaced(graph: Graph): Graph {
   return {
     ...graph,
     inputs: graph.inputs.map(({ position, ...input }) => input),
-    nodes: graph.nodes.map(({ position, ...node }) => (node.bodies ? { ...node, bodies: node.bodies.map(unplaced) } : node)),
+    nodes: graph.nodes.map(({ position, ...node }) =>
+      node.bodies ? { ...node, bodies: node.bodies.map(unplaced) } : node,
+    ),
     outputs: graph.outputs.map(({ position, ...output }) => output),
   };
 }

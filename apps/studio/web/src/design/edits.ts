@@ -88,7 +88,10 @@ function remove(set: DesignSet, root: Graph, graph: Graph, items: Item[], heal: 
 
 function rename(set: DesignSet, root: Graph, graph: Graph, entry: Entry, name: string) {
   if (entry.kind === "output") {
-    requireFree(name, graph.outputs.map((output) => output.name));
+    requireFree(
+      name,
+      graph.outputs.map((output) => output.name),
+    );
     entry.value.name = name;
     if (graph === root) followBuffers(set, entry.name, name);
     return;
@@ -151,7 +154,11 @@ function applyInBlock(draft: Draft, edit: Extract<Edit, { block: Block }>) {
     case "change":
       return assign(existing(findEntry(graph, edit.item)).value, edit.change);
     case "changeGraph":
-      if (edit.change.name) requireFree(edit.change.name, set.graphs.map(({ name }) => name));
+      if (edit.change.name)
+        requireFree(
+          edit.change.name,
+          set.graphs.map(({ name }) => name),
+        );
       return assign(graph, edit.change);
   }
 }
@@ -159,7 +166,10 @@ function applyInBlock(draft: Draft, edit: Extract<Edit, { block: Block }>) {
 function changeVariable(set: DesignSet, variable: Variable, change: Partial<Variable>) {
   if (change.name !== undefined) {
     if (!/^[A-Za-z_]\w*$/.test(change.name)) throw new Error("Use letters, digits and _, and start with a letter.");
-    requireFree(change.name, set.variables.map(({ name }) => name));
+    requireFree(
+      change.name,
+      set.variables.map(({ name }) => name),
+    );
     renameVariable(set, variable.name, change.name);
   }
   assign(variable, change);
@@ -176,7 +186,10 @@ function applyInPlace(draft: Draft, edit: Edit) {
     case "removeGraph":
       return void set.graphs.splice(edit.place, 1);
     case "renameSet":
-      requireFree(edit.name, draft.sets.map(({ name }) => name));
+      requireFree(
+        edit.name,
+        draft.sets.map(({ name }) => name),
+      );
       return assign(set, { name: edit.name });
     case "removeSet":
       if (draft.sets.length === 1) throw new Error("A design needs at least one set.");

@@ -2,7 +2,7 @@
 import { ApiError, autosave, createDocument, getDocument, saveDocument } from "../api";
 import type { Design, DocumentSummary, StudioDocument } from "../api";
 import { draftOf, type Draft } from "../design/draft";
-import { isEqual, parseExactly } from "../design/json";
+import { isEqual, parseExactly } from "../api/json";
 import { complain, studio, tell, update, useStudio } from "../store";
 import { check } from "../store/checking";
 import { edit } from "../store/history";

@@ -16,7 +16,8 @@ export async function open(fetch: () => Promise<StudioDocument>, screen: Screen 
     theme: studio().theme,
     device: studio().device,
     toast: studio().toast,
-    panel: (runs ?? (inputs.length > 0 && inputs.every((input) => input.source ?? input.buffer))) ? "run" : "properties",
+    panel:
+      (runs ?? (inputs.length > 0 && inputs.every((input) => input.source ?? input.buffer))) ? "run" : "properties",
     screen,
     document,
     draft,

@@ -15,6 +15,8 @@ export function parseExactly<Parsed>(text: string): Parsed {
 /** Whether two values are the same JSON, whatever the order of their keys. */
 export function isEqual(one: unknown, other: unknown): boolean {
   const sorted = (_key: string, value: unknown) =>
-    value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+    value?.constructor === Object
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
   return JSON.stringify(one, sorted) === JSON.stringify(other, sorted);
 }
