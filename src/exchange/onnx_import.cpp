@@ -6,6 +6,7 @@
 #include <set>
 
 #include "exchange/import_call.h"
+#include "exchange/import_values.h"
 #include "exchange/onnx_notes.h"
 #include "exchange/onnx_tensor.h"
 #include "io/input_file.h"
@@ -85,26 +86,6 @@ struct Scope {
     return found;
   }
 };
-
-Graph::Input input_of(const onnx::ValueInfoProto& value) {
-  if (!value.type().has_tensor_type()) fail("sequences, maps, optional and sparse values are not supported");
-  const auto& tensor = value.type().tensor_type();
-  const std::optional<DType> type = dtype_from_onnx(tensor.elem_type());
-  if (!type) fail("the element type {} is not supported", onnx_type_name(tensor.elem_type()));
-  Graph::Input input{.name = value.name(), .type = *type};
-  if (!tensor.has_shape()) return input;
-  input.shape.emplace();
-  for (const auto& size : tensor.shape().dim()) {
-    if (size.has_dim_value() && size.dim_value() >= 0) {
-      input.shape->emplace_back(size.dim_value());
-    } else if (!size.dim_param().empty() && !size.dim_param().starts_with('=')) {
-      input.shape->emplace_back(size.dim_param());
-    } else {
-      input.shape->emplace_back(input.shape->empty() ? "batch" : fmt::format("size{}", input.shape->size()));
-    }
-  }
-  return input;
-}
 
 /// A limit was passed, so there is no use in looking for more faults.
 struct TooLarge {
@@ -223,7 +204,7 @@ class Reader {
     for (const std::string& name : node.input()) call.inputs.push_back(scope.source_of(name));
     const Bindings attributes = scope.attributes_of(node);
     if (domain.empty() && call.type == "Constant") {
-      return {builder.store(scope.prefix + node.output(0), constant_of(attributes))};
+      return {builder.store(scope.prefix + node.output(0), read_constant(attributes))};
     }
 
     std::string wish = node.name().empty() ? call.type : node.name();
@@ -285,55 +266,25 @@ class Reader {
     return result_names(call.id, call.outputs);
   }
 
-  Tensor constant_of(const Bindings& attributes) {
+  Tensor read_constant(const Bindings& attributes) {
     if (attributes.size() != 1) fail("it must have one attribute, not {}", attributes.size());
     const auto& [name, binding] = *attributes.begin();
     const onnx::AttributeProto& value = *binding.attribute;
-    Tensor values;
-    if (name == "value") values = tensor_from_onnx(value.t(), folder_);
-    if (name == "sparse_value") values = tensor_from_onnx(value.sparse_tensor(), folder_);
-    if (name == "value_float") values = Tensor::from_values<float>({value.f()}, {});
-    if (name == "value_int") values = Tensor::from_values<Index>({value.i()}, {});
-    if (name == "value_floats") {
-      values = Tensor::from_values<float>({value.floats().begin(), value.floats().end()}, {value.floats_size()});
-    }
-    if (name == "value_ints") {
-      values = Tensor::from_values<Index>({value.ints().begin(), value.ints().end()}, {value.ints_size()});
-    }
-    if (!values.defined()) fail("the attribute \"{}\" is not supported", name);
+    const Tensor values = constant_of(name, value, folder_);
     if (calls_ > 0) count_inlined(0, values.bytes().size());
     return values;
   }
 
   void read_attribute(const std::string& name, const Binding& binding, OnnxCall& call) {
-    using Kind = onnx::AttributeProto;
     const onnx::AttributeProto& value = *binding.attribute;
     if (calls_ > 0) count_inlined(0, value.ByteSizeLong());
-    switch (value.type()) {
-      case Kind::FLOAT: call.attributes[name] = shortest_double(value.f()); return;
-      case Kind::INT: call.attributes[name] = Index{value.i()}; return;
-      case Kind::STRING: call.attributes[name] = value.s(); return;
-      case Kind::INTS: call.attributes[name] = std::vector<Index>(value.ints().begin(), value.ints().end()); return;
-      case Kind::STRINGS: call.attributes[name] = fmt::format("{}", fmt::join(value.strings(), ",")); return;
-      case Kind::FLOATS: {
-        std::vector<double> numbers;
-        for (const float number : value.floats()) numbers.push_back(shortest_double(number));
-        call.attributes[name] = std::move(numbers);
-        return;
-      }
-      case Kind::TENSOR: {
-        const Tensor values = tensor_from_onnx(value.t(), folder_);
-        call.attributes[name] = attribute_of(values);
-        if (call.type == "ConstantOfShape") call.settled["type"] = std::string(name_of(values.dtype()));
-        return;
-      }
-      case Kind::GRAPH: {
-        const Scope& outer = *binding.scope;
-        call.bodies[name] = read_graph(value.g(), {outer.opsets, outer.arguments, &outer, outer.prefix});
-        return;
-      }
-      default: fail("the attribute \"{}\" is of a kind that is not supported", name);
+    if (value.type() == onnx::AttributeProto::GRAPH) {
+      const Scope& outer = *binding.scope;
+      call.bodies[name] = read_graph(value.g(), {outer.opsets, outer.arguments, &outer, outer.prefix});
+      return;
     }
+    call.attributes[name] = value_of(name, value, folder_);
+    if (call.type == "ConstantOfShape" && value.has_t()) call.settled["type"] = onnx_type_name(value.t().data_type());
   }
 
   const onnx::ModelProto& model_;
@@ -350,13 +301,18 @@ class Reader {
   std::size_t inlined_bytes_ = 0;
 };
 
-TextMap metadata_of(const onnx::ModelProto& model) {
-  TextMap metadata;
-  for (const auto& entry : model.metadata_props()) metadata[entry.key()] = entry.value();
-  if (!model.doc_string().empty()) metadata.emplace(onnx_notes::doc_string, model.doc_string());
-  if (!model.domain().empty()) metadata.emplace(onnx_notes::model_domain, model.domain());
-  if (model.model_version() != 0) metadata.emplace(onnx_notes::model_version, std::to_string(model.model_version()));
-  return metadata;
+/// Statistics and quantization scales are stored as weights are, but gradients must not move them.
+void hold_statistics(Graph& graph) {
+  std::set<std::string> held;
+  for_each_node(graph, [&](const Graph::Node& node) {
+    const std::string& name = node.operator_name;
+    const std::size_t first = name == "BatchNormalization" ? 3 : 1;
+    if (name != "BatchNormalization" && name != "QuantizeLinear" && name != "DequantizeLinear") return;
+    for (std::size_t port = first; port < node.inputs.size(); ++port) held.insert(node.inputs[port]);
+  });
+  for_each_node(graph, [&](Graph::Node& node) {
+    if (node.operator_name == "Parameter" && held.contains(node.id)) node.attributes["trainable"] = false;
+  });
 }
 
 }  // namespace
@@ -372,6 +328,7 @@ WeightedDesign parse_onnx(std::string_view bytes, const std::filesystem::path& f
   Draft draft = importing::Reader(model, folder).read();
   fold_constants(draft);
   fold_layers(draft);
+  importing::hold_statistics(draft.graph);
   WeightedDesign weighted{design_of(draft.graph), draft.state()};
   weighted.design.metadata = importing::metadata_of(model);
   return weighted;

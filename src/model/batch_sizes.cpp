@@ -28,9 +28,11 @@ int axis_after_reshape(const Shape& input, int axis, const Shape& result, Index 
     if (result[place] == batch && passed >= before && passed * batch <= before * input[axis]) return place;
     if (passed <= before && passed * result[place] > before) merged = place;
   }
-  // A batch of 1 between two axes that both stay has joined the first, as in [steps × batch, features].
-  const bool is_between = merged > 0 && input[axis] == 1 && input.from(axis + 1) == result.from(merged);
-  return is_between ? merged - 1 : merged;
+  // A batch of 1 between two axes may have joined either. It joins steps, as in [steps × batch, features], and heads,
+  // as in [steps, batch × heads, size], but not the features themselves.
+  const bool joins_earlier =
+      merged > 0 && input[axis] == 1 && (merged == result.rank() - 1 || input.from(axis + 1) == result.from(merged));
+  return joins_earlier ? merged - 1 : merged;
 }
 
 class Rewriter {

@@ -147,15 +147,20 @@ Model pretrained_model(const Graph& graph, const State& weights, const Dataset& 
   Graph sized = graph;
   const bool had_free_sizes = fix_row_sizes(sized.inputs.front(), row_of(data));
   Draft draft(check_graph(sized, {.shapes = {stand_in_shape(sized.inputs.front(), /*free_size=*/1)}}).graph, weights);
-  if (had_free_sizes) fold_layers(draft);
+  const bool is_half = draft.graph.inputs.front().type == DType::float16;
+  if (is_half) {
+    convert_type(draft.graph, DType::float32);
+    for (auto& [name, values] : draft.weights)
+      values = values.dtype() == DType::float16 ? values.to(DType::float32) : values;
+  }
+  if (had_free_sizes || is_half) fold_layers(draft);
   scale_for_trained(draft, data, options);
   const BatchedGraph batched = with_free_batch(draft.graph, draft.state());
   if (batched.row_by_row) note(options, "The network's batch cannot be freed, so it takes the rows one by one");
   draft = Draft(check_graph(batched.graph).graph, batched.weights);
 
-  const DType own_type = draft.graph.inputs.front().type;
   ModelOptions typed = options;
-  if (own_type == DType::float16 || own_type == DType::uint8) typed.dtype = options.dtype.value_or(DType::float32);
+  if (draft.graph.inputs.front().type == DType::uint8) typed.dtype = options.dtype.value_or(DType::float32);
   const Loss loss = loss_for_trained(draft.graph, data, options, answer_of(draft.graph));
   const bool knows_classes = std::ssize(data.classes) == std::max<Index>(answer_of(draft.graph).elements(), 2);
   return {finished(draft, loss, typed),
@@ -175,8 +180,8 @@ Model continued_model(const Model& model, const Dataset& data, const ModelOption
     const Index outputs = task.loss == Loss::cross_entropy ? *classes : 1;
     seed(options.seed);
     note(options,
-         fmt::format("The data has {} other classes, so layer \"{}\" starts afresh, with {} outputs in place of {}",
-                     *classes, replace_head(draft, old_outputs, outputs), outputs, old_outputs));
+         fmt::format("The data has other classes, so layer \"{}\" starts afresh, with {} outputs in place of {}",
+                     replace_head(draft, old_outputs, outputs), outputs, old_outputs));
   }
   const Graph graph = finished(draft, task.loss, options);
   return {graph, std::move(task), draft.state()};

@@ -107,6 +107,25 @@ TEST(PretrainedModel, GetsANewHeadForOtherClasses) {
   }
 }
 
+TEST(PretrainedModel, TrainsAFloat16FileInFloat32) {
+  File file(13, {1, 3});
+  file.graph().clear_input();
+  file.add_input("x", {1, 3}, onnx::TensorProto::FLOAT16);
+  file.store("w", noise({3, 2}).to(DType::float16));
+  file.node("MatMul", {"x", "w"});
+  const Dataset data = rows_of({5, 3});
+  const Model model = continued_model(model_of(file, data), data);
+  EXPECT_EQ(model.dtype(), DType::float32);
+  EXPECT_EQ(model.answer_shape(), Shape({5}));
+}
+
+TEST(PretrainedModel, DoesNotTrainStatisticsThatAreInputs) {
+  File file(15, {1, 3});
+  for (const char* name : {"scale", "bias", "both"}) file.store(name, floats({1, 2, 3}));
+  file.node("BatchNormalization", {"x", "scale", "bias", "both", "both"});
+  EXPECT_EQ(model_of(file, rows_of({3, 3})).parameter_count(), 6);
+}
+
 TEST(PretrainedModel, ScalesPixelsUnlessTheGraphDoes) {
   const auto answer_to_255 = [](float divisor, const ModelOptions& options = {}) {
     File file(13, {1, -1});
@@ -151,6 +170,33 @@ TEST_F(OnnxCommands, FineTuneAtAnyBatchWithFrozenLayersAndANewHead) {
 TEST_F(OnnxCommands, FineTuneRowByRow) {
   succeed(train + "rows.onnx --epochs 20 --batch 4 --lr 0.05");
   EXPECT_GT(succeed("weft test m.safetensors --data x.npy --target y.npy --json").records().at(0).at("accuracy"), 0.9);
+}
+
+TEST_F(OnnxCommands, ADesignTrainsFromItsWeightsWithItsVariablesAndPage) {
+  WeightedDesign weighted = read_onnx(folder / "net.onnx");
+  DesignSet& set = weighted.design.sets.at(0);
+  set.name = "second";
+  set.variables = {{"slope", 1.}};
+  Graph& graph = set.graphs.at(0);
+  graph.nodes.back() = {graph.nodes.back().id, "Linear", graph.nodes.back().inputs, {}, false, {{"alpha", "slope"}}};
+  weighted.design.sets.insert(weighted.design.sets.begin(), {.name = "first"});
+  save_design(folder / "d.weft", weighted);
+  succeed(train + "d.weft --page second --set slope=2.5 --epochs 0");
+  const Model model = load_model(folder / "m.safetensors");
+  EXPECT_EQ(model.graph().nodes.back().attributes.at("alpha"), AttributeValue(2.5));
+  expect_close(model.network().node("body").state().at(0).tensor, weighted.weights.at(0).tensor, 0);
+  expect_failure("weft train d.weft --page second --data x.npy --target y.npy --out d.weights.safetensors", 1,
+                 "destroy");
+}
+
+TEST_F(OnnxCommands, AModelGetsANewHeadToo) {
+  write_npy(folder / "five.npy", Tensor::arange(5).broadcast_to({40, 5}).reshape({200}));
+  succeed(train_small);
+  succeed("weft train m.safetensors --data x.npy --target five.npy --epochs 1 --freeze 0 --out five.safetensors");
+  const Model model = load_model(folder / "five.safetensors");
+  EXPECT_EQ(model.answer_shape(), Shape({5}));
+  expect_close(model.network().state().at(0).tensor,
+               load_model(folder / "m.safetensors").network().state().at(0).tensor, 0);
 }
 
 TEST_F(OnnxCommands, RunAndPredictTakeAnyBatchAndAgree) {
