@@ -27,7 +27,7 @@ struct Step {
   std::vector<std::pair<const Attribute*, Slot>> wires{};
   /// For each port up to the last that is read.
   std::vector<Slot> outputs{};
-  std::vector<Block> bodies{};
+  std::vector<Block> bodies;
 
   bool owns_weights() const { return entry != nullptr && entry->declare && inputs.size() <= 1; }
   /// `node "sum" (Add)`
