@@ -10,6 +10,7 @@ include(cmake/toolchain.cmake)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy 1.0 REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
@@ -17,6 +18,8 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 # libzip's own package file fails unless its programs are installed too.
 find_library(ZIP_LIBRARY zip REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 # Only the declarations: the library is found when the program runs.
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
@@ -25,7 +28,8 @@ include(cmake/onnx-messages.cmake)
 # What code inside the repository compiles with. Users of the library get none of it.
 add_library(weft_internal INTERFACE)
 target_include_directories(weft_internal INTERFACE src)
-target_include_directories(weft_internal SYSTEM INTERFACE ${OPENCL_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR})
+target_include_directories(weft_internal SYSTEM INTERFACE ${FAST_FLOAT_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR}
+                                                          ${RANDOM123_INCLUDE_DIR})
 target_compile_definitions(weft_internal INTERFACE WEFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weft_internal INTERFACE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json)
 
@@ -45,7 +49,7 @@ weft_use_onnx_messages(${exchange_sources} ${onnx_source})
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(weft PRIVATE $<BUILD_INTERFACE:weft_internal>
                                    fmt::fmt hwy::hwy JPEG::JPEG PNG::PNG protobuf::libprotobuf-lite Threads::Threads
-                                   ZLIB::ZLIB ${ZIP_LIBRARY} ${CMAKE_DL_LIBS})
+                                   ZLIB::ZLIB Iconv::Iconv ${CSV_LIBRARY} ${ZIP_LIBRARY} ${CMAKE_DL_LIBS})
 
 # Everything that is installed, without the tests and examples.
 add_custom_target(weft_product DEPENDS weft)

@@ -21,6 +21,7 @@ struct Arguments {
   DeviceOptions device_options;
   bool json = false;
   bool print_design = false;
+  std::string operator_name;
   bool markdown = false;
   std::vector<std::string> inputs;
   TextMap variables;
@@ -37,6 +38,8 @@ void run_predict(const Arguments& arguments);
 void run_design(const Arguments& arguments);
 void run_bench(const Arguments& arguments);
 void run_inspect(const Arguments& arguments);
+/// The part of `run_inspect` for designs and ONNX files.
+void inspect_design(const Arguments& arguments);
 void run_ops(const Arguments& arguments);
 void run_devices(const Arguments& arguments);
 

@@ -1,53 +1,21 @@
-#include <algorithm>
-#include <array>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
 #include "cli/files.h"
+#include "cli/listing.h"
 #include "cli/output.h"
 #include "weft/io/array_file.h"
+#include "weft/io/npz.h"
 #include "weft/model/design.h"
 
 namespace weft::cli {
 namespace {
 
-using Line = std::array<std::string, 5>;
-
-std::string table_of(const std::vector<Line>& lines) {
-  std::array<std::size_t, 4> widths{};
-  for (const Line& line : lines) {
-    for (std::size_t column = 0; column < widths.size(); ++column) {
-      widths[column] = std::max(widths[column], line[column].size());
-    }
-  }
-  std::string table;
-  for (const Line& line : lines) {
-    table += fmt::format("{:<{}}  {:<{}}  {:<{}}  {:>{}}  {}", line[0], widths[0], line[1], widths[1], line[2],
-                         widths[2], line[3], widths[3], line[4]);
-    table.erase(table.find_last_not_of(' ') + 1) += '\n';
-  }
-  return table;
-}
-
 Shape row_of(const CheckedGraph::Node& node) {
   return node.result() && !node.result()->shape.empty() ? node.result()->shape.from(1) : Shape();
 }
 
-std::vector<Index> list_of(const Shape& shape) { return {shape.begin(), shape.end()}; }
-
-/// Leaves out the attributes that have their defaults.
-std::string describe_attributes(const Graph::Node& node) {
-  std::vector<std::string> settings;
-  for (const Attribute& attribute : operator_named(node.operator_name).attributes) {
-    const auto found = node.attributes.find(attribute.name);
-    if (found == node.attributes.end()) continue;
-    const AttributeValue& value = found->second;
-    if (value != attribute.default_value) settings.push_back(fmt::format("{}={}", attribute.name, to_string(value)));
-  }
-  return fmt::format("{}", fmt::join(settings, " "));
-}
-
-std::string describe_design(const CheckedGraph& checked) {
+std::string describe_nodes(const CheckedGraph& checked) {
   std::vector<Line> lines{{"node", "operator", "row shape", "parameters", "attributes"}};
   for (const Graph::Input& input : checked.graph.inputs) {
     lines.push_back({input.name, std::string(name_of(input.type)), to_string(input.row())});
@@ -58,12 +26,12 @@ std::string describe_design(const CheckedGraph& checked) {
     lines.push_back({node.id, node.operator_name, to_string(row_of(found)),
                      found.parameters > 0 ? std::to_string(found.parameters) : "", describe_attributes(node)});
   }
-  return fmt::format("{}parameters: {}\n", table_of(lines), checked.parameters);
+  return fmt::format("{}parameters: {}\n", table_of(lines, /*counts=*/3), checked.parameters);
 }
 
-Record record_of_design(std::string_view kind, const CheckedGraph& checked) {
+Record record_of_nodes(const CheckedGraph& checked) {
   Record record{
-      {"kind", kind}, {"parameters", checked.parameters}, {"inputs", Record::array()}, {"nodes", Record::array()}};
+      {"kind", "model"}, {"parameters", checked.parameters}, {"inputs", Record::array()}, {"nodes", Record::array()}};
   for (const Graph::Input& input : checked.graph.inputs) {
     record["inputs"].push_back({{"name", input.name}, {"type", name_of(input.type)}, {"row", list_of(input.row())}});
   }
@@ -76,42 +44,50 @@ Record record_of_design(std::string_view kind, const CheckedGraph& checked) {
   return record;
 }
 
-/// `task` is null for a design without weights.
-void inspect_network(const Graph& design, const Task* task, const Arguments& arguments) {
-  const CheckedGraph checked = check_graph(design);
+void inspect_model(const Arguments& arguments) {
+  const Model model = load_model(arguments.file);
+  const Task& task = model.task();
+  const CheckedGraph checked = check_graph(model.graph());
   if (arguments.print_design) {
     print(to_json(design_of(checked.graph)));
   } else if (arguments.json) {
-    Record record = record_of_design(task != nullptr ? "model" : "design", checked);
-    if (task != nullptr) record.update({{"loss", name_of(task->loss)}, {"classes", task->classes}});
+    Record record = record_of_nodes(checked);
+    record.update({{"loss", name_of(task.loss)}, {"classes", task.classes}});
     print_record(record);
   } else {
-    print(describe_design(checked));
-    if (task != nullptr) print(fmt::format("loss: {}\n", name_of(task->loss)));
-    if (task != nullptr && classifies(task->loss)) print(fmt::format("classes: {}\n", fmt::join(task->classes, ", ")));
+    print(fmt::format("{}loss: {}\n", describe_nodes(checked), name_of(task.loss)));
+    if (classifies(task.loss)) print(fmt::format("classes: {}\n", fmt::join(task.classes, ", ")));
   }
 }
 
-void inspect_array(const Arguments& arguments) {
-  if (arguments.print_design) fail("{} holds no design: --design takes a .safetensors or .weft file", arguments.file);
-  const ArrayHeader array = read_array_header(arguments.file);
-  if (arguments.json) {
-    print_record({{"kind", "array"}, {"type", name_of(array.dtype)}, {"shape", list_of(array.shape)}});
-  } else {
-    print(fmt::format("{} array of the shape {}\n", array.dtype, array.shape));
+void report_array(const std::optional<std::string>& key, const ArrayHeader& array, bool json) {
+  if (!json)
+    return print(fmt::format("{}{} array of the shape {}\n", key ? *key + ": " : "", array.dtype, array.shape));
+  Record record{{"kind", "array"}, {"type", name_of(array.dtype)}, {"shape", list_of(array.shape)}};
+  if (key) record["name"] = *key;
+  print_record(record);
+}
+
+void inspect_arrays(const Arguments& arguments) {
+  if (arguments.print_design) {
+    fail("{} holds no design: --design takes a .safetensors, .weft or .onnx file", arguments.file);
+  }
+  if (!has_extension(arguments.file, ".npz"))
+    return report_array({}, read_array_header(arguments.file), arguments.json);
+  for (const auto& [key, tensor] : read_npz(arguments.file)) {
+    report_array(key, {tensor.dtype(), tensor.shape()}, arguments.json);
   }
 }
 
 }  // namespace
 
 void run_inspect(const Arguments& arguments) {
-  if (names_design(arguments.file)) {
-    inspect_network(sole_graph(read_design(arguments.file).set_named("")), nullptr, arguments);
+  if (names_design(arguments.file) || has_extension(arguments.file, ".onnx")) {
+    inspect_design(arguments);
   } else if (has_extension(arguments.file, ".safetensors")) {
-    const Model model = load_model(arguments.file);
-    inspect_network(model.graph(), &model.task(), arguments);
+    inspect_model(arguments);
   } else {
-    inspect_array(arguments);
+    inspect_arrays(arguments);
   }
 }
 

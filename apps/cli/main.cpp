@@ -197,7 +197,8 @@ void describe_run(CLI::App& command, Arguments& arguments) {
            arguments.out);
   command.footer(R"(Examples:
   weft run net.onnx --input in.npz --out out.npz
-  weft run filter.weft --input x=prices.csv --set window=20)");
+  weft run filter.weft --input x=prices.csv --set window=20
+  weft run filter.weft --input x=prices.csv:skip=2:decimal=comma)");
 }
 
 void describe_bench(CLI::App& command, Arguments& arguments) {
@@ -208,13 +209,20 @@ void describe_bench(CLI::App& command, Arguments& arguments) {
 }
 
 void describe_inspect(CLI::App& command, Arguments& arguments) {
-  add_path(command, "file", "FILE", "A .safetensors model, a .weft design, or an .npy or IDX array", arguments.file)
+  add_path(command, "file", "FILE", "A .safetensors model, a .weft design, an .onnx file, or .npy, .npz or IDX arrays",
+           arguments.file)
       ->required();
   command.add_flag("--design", arguments.print_design, "Print the design as a .weft file")
       ->excludes(add_json(command, arguments));
   command.footer(R"(Examples:
   weft inspect x.npy
   weft inspect digits.safetensors --design > digits.weft)");
+}
+
+void describe_ops(CLI::App& command, Arguments& arguments) {
+  CLI::Option* name = add_path(command, "name", "NAME", "One operator to describe in full", arguments.operator_name);
+  command.add_flag("--markdown", arguments.markdown, "Print the reference page")
+      ->excludes(name, add_json(command, arguments));
 }
 
 void describe_list(CLI::App& command, Arguments& arguments) { add_json(command, arguments); }
@@ -241,8 +249,8 @@ int run(int count, char** words) {
   add_command("predict", "Give a model's answer to each row", describe_predict, run_predict);
   add_command("run", "Run a design, an ONNX file or a model", describe_run, run_design);
   add_command("bench", "Time one call of a design, an ONNX file or a model", describe_bench, run_bench);
-  add_command("inspect", "Describe a model, a design or an array", describe_inspect, run_inspect);
-  add_command("ops", "List the operators that designs and --layers can use", describe_list, run_ops);
+  add_command("inspect", "Describe a model, a design, an ONNX file or arrays", describe_inspect, run_inspect);
+  add_command("ops", "List the operators that designs and --layers can use", describe_ops, run_ops);
   add_command("devices", "List and test the CPU and the graphics adapters", describe_list, run_devices);
 
   const auto refuse = [](const std::exception& error) {

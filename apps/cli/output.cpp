@@ -1,9 +1,11 @@
 #include "cli/output.h"
 
+#include <cmath>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
 #include "core/fail.h"
+#include "core/overloaded.h"
 #include "io/file_system.h"
 
 namespace weft::cli {
@@ -26,6 +28,18 @@ void print(std::string_view text) {
 void print_record(const Record& record) { print(record.dump(-1, ' ', false, Record::error_handler_t::replace) + '\n'); }
 
 void tell(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+Record record_of(const AttributeValue& value) {
+  const auto of_number = [](double number) {
+    return std::isfinite(number) ? Record(number) : Record(std::isnan(number) ? "nan" : (number > 0 ? "inf" : "-inf"));
+  };
+  const auto of_numbers = [&](const std::vector<double>& numbers) {
+    Record list = Record::array();
+    for (const double number : numbers) list.push_back(of_number(number));
+    return list;
+  };
+  return std::visit(Overloaded{of_number, of_numbers, [](const auto& held) { return Record(held); }}, value);
+}
 
 Record record_of(const Score& score) {
   Record record{{"rows", score.rows}, {"loss", score.loss}, {metric_of(score), score.value}};

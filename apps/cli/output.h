@@ -17,6 +17,8 @@ void print_record(const Record& record);
 /// Writes a message on standard error. The work goes on if no one is listening.
 void tell(std::string_view text);
 
+/// JSON has no number for infinities and NaN, which are text, as in a design.
+Record record_of(const AttributeValue& value);
 Record record_of(const Score& score);
 /// "loss 0.0312, accuracy 99.10%"
 std::string describe(const Score& score);

@@ -5,6 +5,8 @@
 
 #include "cli/commands.h"
 #include "cli/files.h"
+#include "cli/given_inputs.h"
+#include "cli/listing.h"
 #include "cli/open_design.h"
 #include "cli/output.h"
 #include "core/element.h"
@@ -18,67 +20,6 @@ namespace weft::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The inputs that read no buffer, in the set's active graphs.
-std::vector<std::string> open_inputs(const DesignSet& set) {
-  std::vector<std::string> names;
-  for (const Graph& graph : set.graphs) {
-    for (const Graph::Input& input : graph.inputs) {
-      if (graph.active && input.buffer.empty() && std::ranges::count(names, input.name) == 0) {
-        names.push_back(input.name);
-      }
-    }
-  }
-  return names;
-}
-
-bool names_input(const DesignSet& set, std::string_view key) {
-  return std::ranges::any_of(set.graphs, [&](const Graph& graph) {
-    return std::ranges::any_of(
-        graph.inputs, [&](const Graph::Input& input) { return key == input.name || key.ends_with('/' + input.name); });
-  });
-}
-
-GivenInput source_named(const std::string& text) {
-  return text == "random" ? Graph::Source{"uniform"} : Graph::Source{"file", {{"path", text}}};
-}
-
-/// Splits NAME=FILE after an input's name if it can, since either side may hold "=".
-std::size_t sign_in(const std::string& text, const DesignSet& set) {
-  for (std::size_t sign = text.find('='); sign != std::string::npos; sign = text.find('=', sign + 1)) {
-    if (names_input(set, text.substr(0, sign))) return sign;
-  }
-  std::error_code absent;
-  return fs::exists(text, absent) ? std::string::npos : text.find('=');
-}
-
-/// What `--input` gives. A later one overrides an earlier one.
-auto given_inputs(const Arguments& arguments, const DesignSet& set) {
-  decltype(RunOptions::inputs) given;
-  const std::vector<std::string> open = open_inputs(set);
-  std::vector<std::string> spare;
-  for (const std::string& text : arguments.inputs) {
-    if (const std::size_t sign = sign_in(text, set); sign != std::string::npos) {
-      given[text.substr(0, sign)] = source_named(text.substr(sign + 1));
-    } else if (has_extension(text, ".npz")) {
-      for (const auto& [key, tensor] : read_npz(text)) {
-        given[key] = tensor;
-        if (!names_input(set, key)) spare.push_back(key);
-      }
-    } else if (open.size() == 1 || text == "random") {
-      for (const std::string& name : open) given[name] = source_named(text);
-    } else {
-      fail("--input {} must say which input it is for, as NAME={}: the design has {}", text, text,
-           open.empty() ? "none" : fmt::format("{}", fmt::join(open, ", ")));
-    }
-  }
-  // While an input is left to its source, a spare array may be its name misspelt, and stays to be refused.
-  if (!spare.empty() && std::ranges::all_of(open, [&](const std::string& name) { return given.contains(name); })) {
-    for (const std::string& key : spare) given.erase(key);
-    tell(fmt::format("These arrays name no input, and are left out: {}\n", fmt::join(spare, ", ")));
-  }
-  return given;
-}
 
 /// An ONNX file's batch is freed if it cannot run as it is. If that fails too, the first error stands.
 Runner runner_at_any_batch(const WeightedDesign& weighted, const RunOptions& options) {
@@ -101,18 +42,17 @@ Runner runner_at_any_batch(const WeightedDesign& weighted, const RunOptions& opt
 
 Runner runner_for(const Arguments& arguments, bool fill_at_random) {
   const WeightedDesign weighted = open_design(arguments.file);
-  Runner runner =
-      runner_at_any_batch(weighted, {.file = arguments.file,
-                                     .set = arguments.page,
-                                     .variables = arguments.variables,
-                                     .inputs = given_inputs(arguments, weighted.design.set_named(arguments.page)),
-                                     .fill_at_random = fill_at_random,
-                                     .seed = arguments.seed});
-  for (const std::string& note : runner.notes()) tell(note + '\n');
-  return runner;
+  const RunOptions options{.file = arguments.file,
+                           .set = arguments.page,
+                           .variables = arguments.variables,
+                           .inputs = given_inputs(arguments.inputs, weighted.design.set_named(arguments.page)),
+                           .fill_at_random = fill_at_random,
+                           .seed = arguments.seed};
+  return runner_at_any_batch(weighted, options);
 }
 
 Device place_runner(Runner& runner, double runs, const Arguments& arguments) {
+  for (const std::string& note : runner.notes()) tell(note + '\n');
   Workload workload = arguments.device == "auto" ? runner.workload() : Workload();
   workload.steps = runs;
   auto [device, reason] = choose_device(arguments.device, workload, arguments.device_options);
@@ -136,7 +76,7 @@ void require_out(const Runner& runner, const Arguments& arguments) {
   require_writable(arguments.out);
 }
 
-/// Row-major. JSON has no number for infinities and NaN, which are text, as in a design.
+/// In row-major order.
 Record values_of(const Tensor& tensor) {
   const Tensor packed = tensor.to_host().contiguous();
   Record values = Record::array();
@@ -145,9 +85,7 @@ Record values_of(const Tensor& tensor) {
       if constexpr (std::is_integral_v<T>) {
         values.push_back(element);
       } else {
-        const auto number = convert<double>(element);
-        values.push_back(std::isfinite(number) ? Record(number)
-                                               : Record(std::isnan(number) ? "nan" : (number > 0 ? "inf" : "-inf")));
+        values.push_back(record_of(AttributeValue(convert<double>(element))));
       }
     }
   });
@@ -157,9 +95,7 @@ Record values_of(const Tensor& tensor) {
 void report_output(const NamedTensor& output, const std::string& file, bool json) {
   const Tensor& tensor = output.tensor;
   if (json) {
-    Record record{{"name", output.name},
-                  {"type", name_of(tensor.dtype())},
-                  {"shape", std::vector(tensor.shape().begin(), tensor.shape().end())}};
+    Record record{{"name", output.name}, {"type", name_of(tensor.dtype())}, {"shape", list_of(tensor.shape())}};
     record[file.empty() ? "values" : "file"] = file.empty() ? values_of(tensor) : Record(file);
     print_record(record);
   } else if (file.empty()) {

@@ -10,6 +10,7 @@
 #include "weft/exchange/onnx_import.h"
 #include "weft/io/array_file.h"
 #include "weft/io/atomic_file.h"
+#include "weft/io/csv.h"
 #include "weft/io/idx.h"
 #include "weft/io/image.h"
 #include "weft/io/npy.h"

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "core/fail.h"
@@ -7,6 +8,7 @@
 #include "model/source_values.h"
 #include "ops/entry.h"
 #include "weft/io/array_file.h"
+#include "weft/io/csv.h"
 #include "weft/io/image.h"
 #include "weft/io/npz.h"
 #include "weft/io/raw.h"
@@ -35,6 +37,24 @@ Tensor read_bare(const std::filesystem::path& path, const Attributes& settings, 
   return input.shape ? values.reshape(filled_shape(*input.shape, values.elements()).value_or(values.shape())) : values;
 }
 
+std::optional<char> mark_named(std::string_view word) {
+  using Mark = std::pair<std::string_view, char>;
+  constexpr std::array<Mark, 5> marks{
+      {{"point", '.'}, {"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}}};
+  const auto* found = std::ranges::find(marks, word, &Mark::first);
+  return found == marks.end() ? std::nullopt : std::optional(found->second);
+}
+
+Tensor read_table(const std::filesystem::path& path, const Attributes& settings, const Graph::Input& input) {
+  CsvOptions options{.type = input.type,
+                     .separator = mark_named(attribute<std::string>(settings, "separator")),
+                     .decimal = mark_named(attribute<std::string>(settings, "decimal"))};
+  if (settings.contains("skip")) options.skip = attribute<Index>(settings, "skip");
+  if (input.shape)
+    options.accepts = [&](const Shape& shape) { return regrouped_shape(*input.shape, shape).has_value(); };
+  return regrouped(read_csv(path, options), input);
+}
+
 Tensor read_picture(const std::filesystem::path& path, const Attributes& settings, const Graph::Input& input) {
   const Tensor last = read_image(path);
   const Tensor first = last.permute({2, 0, 1});
@@ -51,6 +71,7 @@ Tensor read_picture(const std::filesystem::path& path, const Attributes& setting
 Tensor read_values(const std::filesystem::path& path, const Attributes& complete, const Graph::Input& input) {
   const std::string& named = attribute<std::string>(complete, "format");
   const std::string_view format = named == "auto" ? format_of(path) : named;
+  if (format == "csv") return read_table(path, complete, input);
   if (format == "raw") return read_bare(path, complete, input);
   if (format == "image") return read_picture(path, complete, input);
   return regrouped(format == "npz" ? read_keyed(path, complete, input) : read_array(path), input);

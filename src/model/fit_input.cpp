@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <set>
 
 #include "core/fail.h"
@@ -86,13 +87,15 @@ Tensor converted_input(const Tensor& values, DType type) {
   // Doubles show a change of sign or range, and the way back shows what is lost past their 53 bits.
   const Tensor restored = is_floating(given.dtype()) ? given : converted.to(given.dtype()).contiguous();
   const std::size_t width = size_of(given.dtype());
-  const std::span<const std::byte> given_bytes = given.bytes();
-  const std::span<const std::byte> restored_bytes = restored.bytes();
+  const std::byte* given_bytes = given.bytes().data();
+  const std::byte* restored_bytes = restored.bytes().data();
+  // The float just past a 64-bit integer's range saturates, and comes back as itself.
+  const double limit = type == DType::int64 || given.dtype() == DType::int64 ? 0x1p63 : 0x1p64;
+  const bool saturates = is_floating(given.dtype()) != is_floating(type);
   for (std::size_t at = 0; at < before.size(); ++at) {
-    const bool is_kept = rounds
-                             ? std::isinf(before[at]) == std::isinf(after[at])
-                             : before[at] == after[at] && std::ranges::equal(given_bytes.subspan(at * width, width),
-                                                                             restored_bytes.subspan(at * width, width));
+    const bool is_kept = rounds ? std::isinf(before[at]) == std::isinf(after[at])
+                                : before[at] == after[at] && !(saturates && before[at] >= limit) &&
+                                      std::memcmp(given_bytes + at * width, restored_bytes + at * width, width) == 0;
     if (!is_kept) fail_to_hold(given, static_cast<Index>(at), type);
   }
   return converted;

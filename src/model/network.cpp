@@ -4,6 +4,7 @@
 #include <string>
 
 #include "model/context.h"
+#include "model/fit_input.h"
 #include "model/stages.h"
 #include "weft/autograd.h"
 
@@ -24,12 +25,6 @@ void require_enough(const CheckedGraph& checked, const State& given) {
   for (const NamedTensor& entry : given) lacking -= entry.tensor.elements();
   // Some tensor is then missing or mis-shaped, so this throws the list of them.
   if (lacking > 0) assign_state(stand_ins, given);
-}
-
-bool fits(const Dimensions& wanted, const Shape& shape) {
-  return std::ranges::equal(wanted, shape, [](const Dimension& size, Index given) {
-    return !std::holds_alternative<Index>(size) || std::get<Index>(size) == given;
-  });
 }
 
 /// One node's weights and mode.

@@ -6,6 +6,7 @@
 #include "core/fail.h"
 #include "model/array_format.h"
 #include "model/extension.h"
+#include "weft/io/csv.h"
 #include "weft/io/image.h"
 #include "weft/io/npy.h"
 #include "weft/io/npz.h"
@@ -75,7 +76,7 @@ void save_output(const std::filesystem::path& path, const NamedTensor& output) {
   if (format == "raw") return write_raw(path, output.tensor);
   if (format == "npy") return write_npy(path, output.tensor);
   if (format == "npz") return write_npz(path, {output});
-  if (format == "csv") fail("CSV is not written yet");
+  if (format == "csv") return write_csv(path, output.tensor, has_extension(path, ".tsv") ? '\t' : ',');
   write_image(path, as_picture(output));
 }
 
