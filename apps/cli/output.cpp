@@ -19,6 +19,12 @@ const char* metric_of(const Score& score) { return score.is_accuracy ? "accuracy
 
 }  // namespace
 
+std::string learnt_nothing(const Score& score) {
+  return fmt::format(
+      "The model learnt nothing: on these rows it is not clearly better than {}",
+      score.is_accuracy ? "repeating the last class, or the commonest" : "the last value plus the average change");
+}
+
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail("cannot write to standard output: {}", last_system_error());
@@ -54,6 +60,10 @@ std::string describe(const Score& score) {
 std::string describe_in_full(const Score& score) {
   std::string text = fmt::format("{} on {} rows", describe(score), score.rows);
   if (!score.baseline) return text;
+  if (score.repeats_last_value) {
+    return fmt::format("{} (repeating the last value gives {}){}", text, describe_value(score, *score.baseline),
+                       score.beats_baseline() ? "" : fmt::format("\n{}", learnt_nothing(score)));
+  }
   return fmt::format("{} (always answering the {} gives {}{})", text, score.is_accuracy ? "commonest class" : "mean",
                      describe_value(score, *score.baseline), score.beats_baseline() ? "" : ": the model is no better");
 }

@@ -24,5 +24,7 @@ Record record_of(const Score& score);
 std::string describe(const Score& score);
 /// The same with the number of rows and the naive score.
 std::string describe_in_full(const Score& score);
+/// What to say of a forecast that does not beat its baseline.
+std::string learnt_nothing(const Score& score);
 
 }  // namespace weft::cli

@@ -39,10 +39,12 @@ std::vector<std::string> expand_patterns(const std::vector<std::string>& names, 
 }
 
 void report_setup(const Model& model, const TrainingSetup& setup) {
+  const std::string_view how = setup.by_time      ? "by time: the last ones, after a gap"
+                               : setup.stratified ? "at random within each class (stratified)"
+                                                  : "at random";
   const std::string validation = setup.validation_rows == 0
                                      ? "none are held out for validation"
-                                     : fmt::format("{} are held out for validation, at random{}", setup.validation_rows,
-                                                   setup.stratified ? " within each class" : "");
+                                     : fmt::format("{} are held out for validation, {}", setup.validation_rows, how);
   tell(fmt::format("Training {} parameters with the loss {}\n{} rows train, and {}\n", model.parameter_count(),
                    name_of(model.task().loss), setup.training_rows, validation));
 }
@@ -67,6 +69,9 @@ void report_result(const Model& model, const TrainingResult& result, const Argum
                   {"saved_epoch", result.kept_epoch}};
     if (result.validation) record["validation"] = record_of(*result.validation);
     print_record(record);
+    if (result.validation && result.validation->repeats_last_value && !result.validation->beats_baseline()) {
+      tell(learnt_nothing(*result.validation) + '\n');
+    }
   } else {
     const std::string weights = result.epochs == 0 ? "the initial weights" : fmt::format("epoch {}", result.kept_epoch);
     tell(fmt::format("Saved {} in {}{}\n", weights, arguments.out,
@@ -108,6 +113,7 @@ void run_train(const Arguments& arguments) {
             bar.erase();
             report_epoch(report, epochs, arguments.json);
           },
+      .on_note = model_options(arguments).on_note,
   };
   report_result(model, train(model, data, options, observer), arguments);
 }

@@ -1,5 +1,6 @@
 #include "data/batch_function.h"
 
+#include "data/windows.h"
 #include "tensor/primitives.h"
 
 namespace weft {
@@ -17,6 +18,13 @@ CompiledFunction::Body fetching(const Examples& examples, const BatchFunction::P
   };
 }
 
+template <class Change>
+Examples changed(Examples examples, const Change& change) {
+  examples.inputs = keeping_windows(examples.inputs, change);
+  examples.targets = change(examples.targets);
+  return examples;
+}
+
 }  // namespace
 
 Examples placed_for(const Device& device, const Examples& examples) {
@@ -26,13 +34,16 @@ Examples placed_for(const Device& device, const Examples& examples) {
     const auto narrow = [](const Tensor& array) {
       return array.dtype() == DType::float64 ? array.to(DType::float32) : array;
     };
-    return placed_for(device, {narrow(examples.inputs), narrow(examples.targets), examples.labelled});
+    return placed_for(device, changed(examples, narrow));
   }
-  const auto bytes_of = [](const Tensor& array) { return array.elements() * size_of(array.dtype()); };
+  const auto bytes_of = [](const Tensor& array) {
+    const Tensor rows = rows_behind(array);
+    return (rows.defined() ? rows : array).elements() * size_of(array.dtype());
+  };
   const MemoryUse memory = device.memory();
   if (2 * (bytes_of(examples.inputs) + bytes_of(examples.targets)) + memory.used > memory.total) return examples;
   try {
-    return {examples.inputs.to(device), examples.targets.to(device), examples.labelled};
+    return changed(examples, [&](const Tensor& array) { return array.to(device); });
   } catch (const OutOfMemoryError&) {
     // A driver also limits the size of one array.
     return examples;

@@ -59,9 +59,27 @@ void require_probabilities(const Dataset& data, Loss loss) {
   });
 }
 
+/// A category's number means something only beside the list that it was looked up in.
+void require_same_columns(const Task& task, const Dataset& data) {
+  if (!data.schema) return;
+  if (task.schema) {
+    if (task.schema == data.schema && (data.classes.empty() || data.classes == task.classes)) return;
+    fail("{} was loaded with other columns, categories or classes than the model's: load it with DataOptions::model",
+         data.inputs_name);
+  }
+  for (const Feature& feature : data.schema->features) {
+    if (feature.kind == Feature::Kind::number) continue;
+    fail(
+        "{}: column \"{}\" does not hold numbers, and the model was not made for a table: leave it out with --features",
+        data.inputs_name, feature.name);
+  }
+}
+
 Tensor inputs_for(const Model& model, const Dataset& data) {
+  require_same_columns(model.task(), data);
   Tensor inputs = in_context(data.inputs_name, [&] { return model.fit_rows(data.inputs); });
-  require_finite_rows(inputs, data.inputs_name);
+  // A model of a table takes NaN for a missing cell.
+  if (!model.task().schema) require_finite_rows(inputs, data.inputs_name);
   return inputs;
 }
 
@@ -114,11 +132,12 @@ Examples examples_for(const Model& model, const Dataset& data) {
   }
   if (loss == Loss::cross_entropy && has_one_target(data)) {
     count_classes(data, answer[0]);
-    return {.inputs = inputs, .targets = targets.reshape({rows}).to(DType::int64), .labelled = true};
+    return {
+        .inputs = inputs, .targets = targets.reshape({rows}).to(DType::int64), .labelled = true, .series = data.series};
   }
   require_finite_rows(data.targets, data.targets_name);
   if (classifies(loss)) require_probabilities(data, loss);
-  return {.inputs = inputs, .targets = targets.reshape(batch_of(rows, answer))};
+  return {.inputs = inputs, .targets = targets.reshape(batch_of(rows, answer)), .series = data.series};
 }
 
 Tensor predict(const Model& model, const Dataset& data) {

@@ -10,6 +10,8 @@ struct Examples {
   /// Integer labels [rows], or values of the answers' shape.
   Tensor targets;
   bool labelled = false;
+  /// Set if the rows are windows. Only its answered ones count.
+  std::shared_ptr<const Series> series{};
 
   Index rows() const { return inputs.size(0); }
 };

@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "data/batches.h"
+#include "data/fit_columns.h"
 #include "tensor/primitives.h"
 #include "weft/autograd.h"
 #include "weft/ops/arithmetic.h"
@@ -50,11 +51,6 @@ State statistics_of(const Tensor& array, std::span<const std::uint32_t> rows, In
           {"rows_fitted", Tensor::from_scalar(static_cast<double>(rows.size()), {}, DType::int64)}};
 }
 
-Tensor tensor_of(const Module& part, std::string_view name) {
-  const State state = part.state();
-  return std::ranges::find(state, name, &NamedTensor::name)->tensor;
-}
-
 const Tensor& measured_by(const Graph::Node& node, const Model& model, const Examples& examples) {
   if (node.operator_name == "Standardize") {
     if (node.inputs.front() == model.graph().inputs.front().name) return examples.inputs;
@@ -66,7 +62,13 @@ const Tensor& measured_by(const Graph::Node& node, const Model& model, const Exa
 
 }  // namespace
 
+Tensor tensor_of(const Module& part, std::string_view name) {
+  const State state = part.state();
+  return std::ranges::find(state, name, &NamedTensor::name)->tensor;
+}
+
 void fit_units(const Model& model, const Examples& examples, std::span<const std::uint32_t> rows) {
+  fit_columns(model, examples, rows);
   for (const Graph::Node& node : model.graph().nodes) {
     if (node.operator_name != "Standardize" && node.operator_name != "Unstandardize") continue;
     const Module part = model.network().node(node.id);
@@ -77,8 +79,8 @@ void fit_units(const Model& model, const Examples& examples, std::span<const std
 
 double loss_unit(const Model& model) {
   const Graph& graph = model.graph();
-  const auto last = std::ranges::find(graph.nodes, graph.outputs.front().source, &Graph::Node::id);
-  if (last == graph.nodes.end() || last->operator_name != "Unstandardize") return 1;
+  const auto last = std::ranges::find(graph.nodes, "Unstandardize", &Graph::Node::operator_name);
+  if (last == graph.nodes.end() || classifies(model.task().loss)) return 1;
   const DeviceScope on_host(host_device());
   const Tensor deviation =
       tensor_of(model.network().node(last->id), "deviation").to_host().to(DType::float64).unsqueeze(0);

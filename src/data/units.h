@@ -7,7 +7,10 @@
 
 namespace weft {
 
-/// Gives the model's `Standardize` and `Unstandardize` nodes the statistics of `rows`. A node that was fitted before
+/// The tensor of this name in one node's part of a network.
+Tensor tensor_of(const Module& part, std::string_view name);
+
+/// Gives the model's nodes for columns and units the statistics of `rows`. A node that was fitted before
 /// stays as it is, since the weights depend on it. Throws on one that has no inputs or targets to measure.
 void fit_units(const Model& model, const Examples& examples, std::span<const std::uint32_t> rows);
 

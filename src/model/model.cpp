@@ -9,6 +9,7 @@
 #include "core/fail.h"
 #include "model/final_nodes.h"
 #include "model/rows.h"
+#include "model/schema_format.h"
 #include "tensor/known_values.h"
 #include "tensor/state.h"
 #include "weft/autograd.h"
@@ -114,6 +115,9 @@ struct Model::Contents {
         answer([this](std::span<const Tensor> batch) -> std::vector<Tensor> {
           return {answers_of(task.loss, network(batch).front())};
         }) {
+    if (const Shape row = checked.graph.inputs.front().row(); task.schema && row_of(*task.schema) != row) {
+      fail("the columns make rows of the shape {}, but the design takes {}", row_of(*task.schema), row);
+    }
     network.eval();
   }
 
@@ -210,7 +214,7 @@ void Model::to(const Device& device) const {
 }
 
 void Model::set_baseline(std::vector<double> answer) {
-  contents_->task = completed({task().loss, task().classes, std::move(answer)}, answer_shape());
+  contents_->task = completed({task().loss, task().classes, std::move(answer), task().schema}, answer_shape());
 }
 
 const Graph& Model::graph() const { return contents_->checked.graph; }

@@ -2,6 +2,7 @@
 
 #include "model/context.h"
 #include "model/json.h"
+#include "model/schema_format.h"
 #include "weft/io/safetensors.h"
 #include "weft/model/design.h"
 #include "weft/model/model.h"
@@ -13,6 +14,7 @@ constexpr Index model_version = 1;
 constexpr const char* version_key = "weft.version";
 constexpr const char* design_key = "weft.design";
 constexpr const char* task_key = "weft.task";
+constexpr const char* columns_key = "weft.columns";
 
 Task parse_task(std::string_view text) {
   const Json json = parse_json(text);
@@ -49,7 +51,9 @@ Model load_model(const std::filesystem::path& path) {
     const Graph graph = sole_graph(parse_metadata(file, design_key, parse_design).set_named(""));
     State weights;
     for (const auto& [name, tensor] : file.tensors) weights.push_back({name, tensor});
-    return Model(graph, parse_metadata(file, task_key, parse_task), weights);
+    Task task = parse_metadata(file, task_key, parse_task);
+    if (file.metadata.contains(columns_key)) task.schema = parse_metadata(file, columns_key, parse_schema);
+    return Model(graph, std::move(task), weights);
   });
 }
 
@@ -57,6 +61,7 @@ void save_model(const std::filesystem::path& path, const Model& model) {
   Safetensors file{.metadata = {{version_key, std::to_string(model_version)},
                                 {design_key, to_json(design_of(model.graph()))},
                                 {task_key, text_of(model.task())}}};
+  if (model.task().schema) file.metadata[columns_key] = text_of(*model.task().schema);
   for (const auto& [key, text] : file.metadata) {
     if (text.size() > max_json_bytes) {
       fail("cannot save {}: its {} would pass the limit of {} MiB", path.string(), key, max_json_bytes >> 20);

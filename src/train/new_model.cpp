@@ -9,6 +9,7 @@
 #include "model/folding.h"
 #include "train/model_inputs.h"
 #include "train/new_head.h"
+#include "train/table_graph.h"
 #include "weft/model/free_batch.h"
 #include "weft/random.h"
 
@@ -37,6 +38,7 @@ bool is_one_list(const Shape& answer) { return !answer.empty() && std::ranges::m
 
 Index outputs_for(const Dataset& data, Loss loss) {
   if (loss != Loss::cross_entropy || !has_one_target(data)) return data.targets.shape().from(1).elements();
+  if (data.schema && !data.classes.empty()) return std::ssize(data.classes);
   // Labels far beyond the number of rows are measurements or identifiers.
   const Index most = std::max<Index>(data.targets.size(0), 1000);
   return std::max<Index>(count_classes(data, most), 2);
@@ -70,6 +72,26 @@ Graph finished(Draft draft, Loss loss, const ModelOptions& options) {
   return graph;
 }
 
+Model table_model(Graph graph, const Dataset& data, ModelOptions options) {
+  require_one_input_and_output(graph);
+  Draft draft(std::move(graph), {});
+  prepare_for_table(draft, *data.schema);
+  const Shape answer = answer_of(draft.graph);
+  const Loss loss = loss_for_answers(data, options, answer);
+  const Index outputs = loss == Loss::cross_entropy ? std::ssize(data.classes) : 1;
+  if (answer.elements() != outputs || (loss == Loss::binary_cross_entropy && data.classes.size() > 2)) {
+    fail("{} holds {}, but the network gives {} for each row: end it with \"dense:{}\"{}", data.targets_name,
+         data.classes.empty() ? "one number" : fmt::format("{} classes", data.classes.size()), answer,
+         std::max<std::size_t>(data.classes.size(), 1),
+         data.classes.empty() ? ", or for classes, choose --loss cross-entropy" : " and the loss cross-entropy");
+  }
+  add_table_nodes(draft, *data.schema, loss);
+  // The columns come in float64 only if they need it.
+  if (!options.dtype && data.inputs.dtype() == DType::float64) options.dtype = DType::float64;
+  seed(options.seed);
+  return {finished(std::move(draft), loss, options), {.loss = loss, .classes = data.classes, .schema = data.schema}};
+}
+
 void scale_for_trained(Draft& draft, const Dataset& data, const ModelOptions& options) {
   if (data.scale == 1) return;
   const bool takes_bytes = draft.graph.inputs.front().type == DType::uint8;
@@ -97,6 +119,7 @@ std::optional<Index> other_classes(const Model& model, const Dataset& data, Loss
 std::string default_layers(const Dataset& data, const ModelOptions& options) {
   require_targets(data);
   const Loss loss = loss_for_targets(data, options);
+  if (data.schema) return default_table_layers(data, loss, outputs_for(data, loss));
   const Shape row = row_of(data);
 
   std::string layers;
@@ -126,13 +149,15 @@ Model new_model(std::string_view layers, const Dataset& data, const ModelOptions
       return false;
     }
   };
-  const Graph shaped = graph_from_layers(layers, row_of(data));
-  const Graph flat = graph_from_layers(layers, {row_of(data).elements()});
+  const Shape row = data.schema ? encoded_row(*data.schema) : row_of(data);
+  const Graph shaped = graph_from_layers(layers, row);
+  const Graph flat = graph_from_layers(layers, {row.elements()});
   return new_model(!fits(shaped) && fits(flat) ? flat : shaped, data, options);
 }
 
 Model new_model(Graph graph, const Dataset& data, const ModelOptions& options) {
   require_targets(data);
+  if (data.schema) return table_model(std::move(graph), data, options);
   const Loss loss = loss_for_answers(data, options, answer_of(graph));
   Draft draft(std::move(graph), {});
   if (options.scale_pixels.value_or(true)) add_scaling(draft, data.scale);
@@ -171,7 +196,8 @@ Model pretrained_model(const Graph& graph, const State& weights, const Dataset& 
 Model continued_model(const Model& model, const Dataset& data, const ModelOptions& options) {
   require_targets(data);
   Task task{.loss = options.loss.value_or(model.task().loss),
-            .classes = data.classes.empty() ? model.task().classes : data.classes};
+            .classes = data.classes.empty() ? model.task().classes : data.classes,
+            .schema = model.task().schema};
   Draft draft(model.graph(), model.network().state());
   if (const std::optional<Index> classes = other_classes(model, data, task.loss)) {
     if (*classes > 2 && !options.loss) task.loss = Loss::cross_entropy;

@@ -8,6 +8,7 @@
 #include "data/split.h"
 #include "ops/operands.h"
 #include "tensor/primitives.h"
+#include "train/series_score.h"
 #include "weft/autograd.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/comparison.h"
@@ -71,7 +72,9 @@ std::vector<double> naive_answer(const Model& model, const Examples& examples, s
 }
 
 Scorer::Scorer(const Model& model, const Examples& examples)
-    : model_(model), means_(examples, model.device(), std::identity{}, batch_means(model, examples)) {}
+    : model_(model),
+      series_(examples.series),
+      means_(examples, model.device(), std::identity{}, batch_means(model, examples)) {}
 
 Score Scorer::operator()(std::span<const std::uint32_t> rows) const {
   model_.network().eval();
@@ -91,6 +94,7 @@ Score Scorer::operator()(std::span<const std::uint32_t> rows) const {
   const auto value_of = [&](double total) { return score.is_accuracy ? total / count : std::sqrt(total / count); };
   score.value = value_of(merit);
   if (!model_.task().baseline.empty()) score.baseline = value_of(naive_merit);
+  if (series_) compare_with_last_value(score, *series_, rows);
   return score;
 }
 

@@ -30,6 +30,7 @@ class Scorer {
 
  private:
   Model model_;
+  std::shared_ptr<const Series> series_;
   /// The mean loss, merit and naive merit of a batch.
   BatchFunction means_;
 };

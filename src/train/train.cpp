@@ -14,6 +14,7 @@
 #include "train/scheduled_optimizer.h"
 #include "train/scorer.h"
 #include "train/snapshot.h"
+#include "train/table_notes.h"
 #include "weft/io/atomic_file.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/random.h"
@@ -110,7 +111,9 @@ class TrainingRun {
       observer_.on_start({.epochs = epochs_,
                           .training_rows = std::ssize(split_.training),
                           .validation_rows = std::ssize(split_.validation),
-                          .stratified = split_.stratified});
+                          .stratified = split_.stratified,
+                          .by_time = split_.by_time,
+                          .held_out = split_.validation});
     }
     if (epochs_ == 0) return {.validation = validate()};
 
@@ -269,6 +272,7 @@ TrainingResult train(Model& model, const Dataset& data, const TrainOptions& opti
   seed(shuffler.next());
   const RowSplit split = split_rows(examples, model.task().loss, options.validation, shuffler);
   fit_units(model, examples, split.training);
+  if (data.schema && observer.on_note) report_on_table(model, examples, split, observer.on_note);
   model.set_baseline(naive_answer(model, examples, split.training));
 
   const Examples placed = placed_for(model.device(), examples);

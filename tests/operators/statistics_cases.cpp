@@ -169,6 +169,33 @@ const Cases normalization("normalization", [] {
   };
 });
 
+const Cases columns("columns", [] {
+  const Tensor windows = doubles({1, 5, 4, 6, 9, 8}, {1, 3, 2});
+  const Tensor count = integers({1}).reshape({});
+  const double missing = std::numeric_limits<double>::quiet_NaN();
+  return std::vector<Case>{
+      {.word = "Changes",
+       .inputs = {windows},
+       .outputs = {doubles({0, 5, 3, 6, 5, 8}, {1, 3, 2})},
+       .weights = {doubles({1, 0}, {2})}},
+      {.word = "LastValue:column=1",
+       .inputs = {windows},
+       .outputs = {doubles({4}, {1, 1})},
+       .weights = {doubles({0.5}, {1})}},
+      {.word = "EncodeColumns:cyclic=0:periods=4",
+       .inputs = {doubles({1, 10}, {2, 1})},
+       .outputs = {doubles({-1, 1, 0, 2, 0, -1}, {2, 3})},
+       .weights = {doubles({3}, {1}), doubles({2}, {1}), doubles({0}, {1}), doubles({7}, {1}), count}},
+      // The third category was not seen.
+      {.word = "EncodeColumns:categories=3,0:flagged=1",
+       .inputs = {doubles({1, 5, 2, missing, missing, 1}, {3, 2})},
+       .outputs = {doubles({1, 0, 1, 0, 0, 0, 0, 0, 0, 1, -1, 0, 0, 0, 0}, {3, 5})},
+       .weights = {doubles({0, 3}, {2}), doubles({1, 2}, {2}), doubles({0, 0}, {2}), doubles({9, 9}, {2}), count,
+                   doubles({1, 1, 0, 1}, {4})},
+       .differentiable = false},
+  };
+});
+
 const Cases likelihood("likelihood", [] {
   const Tensor scores = doubles({-1, -2, -3, -4, -5, -6}, {3, 2});
   const Tensor labels = integers({1, 0, 1});

@@ -2,9 +2,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "weft/data/series.h"
 #include "weft/model/model.h"
 
 namespace weft {
@@ -22,6 +25,10 @@ struct Dataset {
   /// What errors call the two.
   std::string inputs_name = "the inputs";
   std::string targets_name = "the targets";
+  /// What the numbers in a table's rows stand for. A new model then fits its own preprocessing to them.
+  std::optional<Schema> schema{};
+  /// Set if the rows are a series' windows, which share their elements.
+  std::shared_ptr<const Series> series{};
 };
 
 /// Which part of a named set to load. A file has only one.

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "weft/model/schema.h"
 #include "weft/tensor.h"
 
 namespace weft {
@@ -30,6 +32,8 @@ struct Task {
   std::vector<std::string> classes{};
   /// The naive answer to any row: the mean of the training targets, or each class's share. Empty before training.
   std::vector<double> baseline{};
+  /// The columns of a model that was made for a table.
+  std::optional<Schema> schema{};
 };
 
 }  // namespace weft

@@ -15,8 +15,15 @@ struct Score {
   double value = 0;
   /// The same for the model's naive answer. Absent if it was never trained.
   std::optional<double> baseline{};
+  /// Whether the rows are a series' windows, whose naive answer is the last value.
+  bool repeats_last_value = false;
+  /// What a forecast must pass to have learnt more than the last value, the average change and luck can explain.
+  std::optional<double> to_beat{};
 
-  bool beats_baseline() const { return !baseline || (is_accuracy ? value > *baseline : value < *baseline); }
+  bool beats_baseline() const {
+    const std::optional<double> bar = to_beat ? to_beat : baseline;
+    return !bar || (is_accuracy ? value > *bar : value < *bar);
+  }
 };
 
 /// Throws `NonFiniteError` if the loss is not finite.

@@ -48,6 +48,10 @@ struct TrainingSetup {
   Index training_rows = 0;
   Index validation_rows = 0;
   bool stratified = false;
+  /// Whether the end of a series is held out, after a gap.
+  bool by_time = false;
+  /// The validation rows' numbers, in order.
+  std::vector<std::uint32_t> held_out{};
 };
 
 struct TrainingProgress {
@@ -79,6 +83,8 @@ struct TrainingObserver {
   std::function<void(const EpochReport&)> on_epoch{};
   /// Asked every few steps. If true, this epoch is cut short and is the last, and the best weights are kept and saved.
   std::function<bool()> should_stop{};
+  /// Hears of what a user should know, as a sentence.
+  std::function<void(const std::string&)> on_note{};
 };
 
 struct TrainingResult {
