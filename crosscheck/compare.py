@@ -70,6 +70,8 @@ def make_data(case: Case) -> tuple[torch.Tensor, torch.Tensor]:
     torch.manual_seed(case.rows)
     dtype = getattr(torch, case.dtype)
     x = torch.randn(case.rows, *case.network.row, dtype=dtype)
+    if case.network.vocabulary:
+        x = torch.randint(case.network.vocabulary, x.shape)
     y = torch.randn(case.rows, OUTPUTS, dtype=dtype)
     if case.loss == "cross-entropy":
         return x, y.argmax(dim=1)
@@ -116,7 +118,7 @@ def differences(case: Case, weft: str, device: str, folder: Path) -> dict[str, f
     )
     run_weft(weft, "predict", end, *inputs, "--out", answers)
 
-    network = nn.Sequential(*copy.deepcopy(case.network.modules)).to(x.dtype)
+    network = nn.Sequential(*copy.deepcopy(case.network.modules)).to(getattr(torch, case.dtype))
     network.load_state_dict(load_file(start), strict=True)
     losses = train_in_torch(case, network, x, y)
     expected_answers = LOSSES[case.loss][1](network.eval()(x)).detach()

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import sequences
 from torch import nn
 
 OUTPUTS = 3
@@ -12,6 +13,8 @@ class Network(NamedTuple):
     row: tuple[int, ...]
     layers: str
     modules: list[nn.Module]
+    # If not 0, the inputs are indices below it.
+    vocabulary: int = 0
 
 
 NETWORKS = [
@@ -126,6 +129,67 @@ NETWORKS = [
             nn.Linear(90, 11),
             nn.LayerNorm(11),
             nn.Linear(11, 3),
+        ],
+    ),
+    Network("lstm", (9, 5), "lstm:19 dense:3", [sequences.LSTM(5, 19), nn.Linear(19, 3)]),
+    Network("gru", (7, 1), "gru:16 dense:3", [sequences.GRU(1, 16), nn.Linear(16, 3)]),
+    Network(
+        "lstm-stacked",
+        (5, 4),
+        "lstm:6:layers=2:bidirectional=true:sequence=true lstm:5:bidirectional=true:bias=false dense:3",
+        [
+            sequences.LSTM(4, 6, num_layers=2, bidirectional=True, sequence=True),
+            sequences.LSTM(12, 5, bidirectional=True, bias=False),
+            nn.Linear(10, 3),
+        ],
+    ),
+    Network(
+        "gru-stacked",
+        (18, 3),
+        "dense:4 gru:7:layers=2:bidirectional=true:sequence=true gru:5:sequence=true poolsteps:max dense:3",
+        [
+            nn.Linear(3, 4),
+            sequences.GRU(4, 7, num_layers=2, bidirectional=True, sequence=True),
+            sequences.GRU(14, 5, sequence=True),
+            sequences.PoolSteps(lambda x: x.amax(dim=1)),
+            nn.Linear(5, 3),
+        ],
+    ),
+    Network(
+        "rnn",
+        (6, 4),
+        "rnn:9:nonlinearity=relu:sequence=true rnn:8:layers=3:bidirectional=true dense:3",
+        [
+            sequences.RNN(4, 9, nonlinearity="relu", sequence=True),
+            sequences.RNN(9, 8, num_layers=3, bidirectional=True),
+            nn.Linear(16, 3),
+        ],
+    ),
+    Network(
+        "embedding",
+        (6,),
+        "embedding:11:8 positions:learned=true attention:2:causal=true gru:5 dense:3",
+        [
+            nn.Embedding(11, 8),
+            sequences.LearnedPositions(6, 8),
+            sequences.CausalAttention(8, 2, batch_first=True),
+            sequences.GRU(8, 5),
+            nn.Linear(5, 3),
+        ],
+        vocabulary=11,
+    ),
+    Network(
+        "transformer",
+        (7, 5),
+        "dense:12 positions transformer:3:20:dropout=0"
+        " transformer:2:9:dropout=0:causal=true:norm_first=true:activation=gelu:bias=false poolsteps dense:3",
+        [
+            nn.Linear(5, 12),
+            sequences.Sinusoids(),
+            nn.TransformerEncoderLayer(12, 3, 20, dropout=0, batch_first=True),
+            sequences.CausalBlock(12, 2, 9, 0, "gelu", batch_first=True, norm_first=True, bias=False),
+            sequences.PoolSteps(lambda x: x.mean(dim=1)),
+            nn.Linear(12, 3),
         ],
     ),
 ]

@@ -40,6 +40,7 @@
 #include "weft/nn/loss.h"
 #include "weft/nn/module.h"
 #include "weft/nn/optimizer.h"
+#include "weft/nn/sequence_layers.h"
 #include "weft/nn/sequential.h"
 #include "weft/nn/state.h"
 #include "weft/ops/activation.h"

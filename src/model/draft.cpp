@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "core/fail.h"
+#include "model/weight_owners.h"
 
 namespace weft {
 namespace {
@@ -132,8 +133,8 @@ Tensor Draft::stored_values(const Graph::Node& node) const {
 void Draft::prune() {
   NameSet needed;
   keep_needed(graph, needed);
-  std::erase_if(weights,
-                [&](const auto& weight) { return !needed.contains(weight.first.substr(0, weight.first.rfind('.'))); });
+  const WeightOwners owners(graph);
+  std::erase_if(weights, [&](const auto& weight) { return !owners.claim(weight.first); });
 }
 
 State Draft::state() const {

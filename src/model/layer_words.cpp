@@ -17,6 +17,12 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return pieces;
 }
 
+/// Where an operator takes its weights through ports, as LSTM does, the word means its twin that owns them.
+const Operator& layer_named(std::string_view word) {
+  const Operator* twin = find_operator(fmt::format("{}Layer", word));
+  return twin != nullptr ? *twin : operator_named(word);
+}
+
 }  // namespace
 
 Graph graph_from_layers(std::string_view layers, const Shape& row) {
@@ -27,7 +33,7 @@ Graph graph_from_layers(std::string_view layers, const Shape& row) {
     const std::string id = std::to_string(graph.nodes.size());
     graph.nodes.push_back(in_context(fmt::format("layer {} \"{}\"", id, word), [&] {
       const std::vector<std::string_view> fields = split(word, ":");
-      const Operator& entry = operator_named(fields.front());
+      const Operator& entry = layer_named(fields.front());
       return Graph::Node{.id = id,
                          .operator_name = std::string(entry.name),
                          .inputs = {previous},

@@ -6,24 +6,17 @@
 
 #include "io/confined_path.h"
 #include "model/context.h"
+#include "model/weight_owners.h"
 #include "weft/io/atomic_file.h"
 #include "weft/io/safetensors.h"
 
 namespace weft {
 namespace {
 
-void collect_ids(const Graph& graph, std::unordered_set<std::string_view>& ids) {
-  for (const Graph::Node& node : graph.nodes) {
-    ids.insert(node.id);
-    for (const Graph& body : node.bodies) collect_ids(body, ids);
-  }
-}
-
 /// Calls `visit` with each weight that names one of the graph's nodes, and its name there. Longer prefixes come later.
 template <class Visit>
 void for_each_claim(const State& weights, const DesignSet& set, const Graph& graph, const Visit& visit) {
-  std::unordered_set<std::string_view> ids;
-  collect_ids(graph, ids);
+  const WeightOwners owners(graph);
   std::vector<std::string> prefixes{""};
   if (!graph.name.empty()) prefixes.push_back(graph.name + '/');
   if (!set.name.empty()) prefixes.push_back(set.name + '/' + graph.name + '/');
@@ -31,7 +24,7 @@ void for_each_claim(const State& weights, const DesignSet& set, const Graph& gra
     for (const NamedTensor& weight : weights) {
       if (!weight.name.starts_with(prefix)) continue;
       const std::string_view name = std::string_view(weight.name).substr(prefix.size());
-      if (ids.contains(name.substr(0, name.rfind('.')))) visit(weight, name);
+      if (owners.claim(name)) visit(weight, name);
     }
   }
 }

@@ -20,11 +20,9 @@ struct Module::Contents {
     for (const Child& child : children) child.contents->visit(action, prefix + child.name + '.');
   }
 
-  /// A child's name may be a path, as an imported layer's is.
-  void claim(const std::string& name, bool is_child = false) {
-    if (name.empty() || (!is_child && name.find('.') != std::string::npos)) {
-      fail("module: the member name \"{}\" must have at least one character, and no dot", name);
-    }
+  /// A name may be a path, as an imported layer's is, or an attention layer's "out_proj.weight".
+  void claim(const std::string& name) {
+    if (name.empty()) fail("module: a member's name must have at least one character");
     if (!names.insert(name).second) fail("module: two members are named \"{}\"", name);
   }
 
@@ -113,7 +111,7 @@ Tensor Module::add_buffer(std::string name, const Tensor& value) {
 }
 
 void Module::adopt(std::string name, const Module& child) {
-  contents_->claim(name, /*is_child=*/true);
+  contents_->claim(name);
   contents_->children.push_back({std::move(name), child.contents_});
 }
 

@@ -12,6 +12,7 @@
 #include "weft/ops/activation.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/comparison.h"
+#include "weft/ops/dropout.h"
 #include "weft/ops/layout.h"
 #include "weft/ops/reduction.h"
 
@@ -157,7 +158,7 @@ AttentionResult attention(const Tensor& queries, const Tensor& keys, const Tenso
   if ((options.mask.defined() || options.key_lengths.defined()) && bias.elements() > 0) {
     blind = equal(bias.rank() == 0 ? bias : max(bias.detached(), -1, {.keep_dims = true}), left_out);
   }
-  const Tensor weights = probabilities_of(masked, blind, options.softmax_type);
+  const Tensor weights = dropout(probabilities_of(masked, blind, options.softmax_type), options.dropout);
   const Tensor output =
       primitive::contract(caller, grouped(weights), "bhqk", result.values.to(working), "bhke", "bhqe");
   result.output = with_rank(output.reshape({batch, q.size(1), q.size(2), v.size(3)}), queries.rank()).to(type);

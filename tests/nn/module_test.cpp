@@ -69,7 +69,7 @@ TEST(Module, RefusesNamesThatWouldClashInItsState) {
     }
   };
   expect_error([] { Named{"taken"}; }, {"two members", "taken"});
-  expect_error([] { Named{"a.b"}; }, {"a.b", "no dot"});
+  expect_error([] { Named{""}; }, {"at least one character"});
 }
 
 TEST(Module, LoadingListsEveryMismatchAndChangesNothing) {

@@ -31,6 +31,8 @@ struct AttentionOptions {
   Tensor key_lengths{};
   /// The softmax is at least this precise, where the device allows.
   DType softmax_type = DType::float32;
+  /// The chance that each probability is zeroed, as in `dropout`.
+  double dropout = 0;
   /// Asks for `AttentionResult::scores`.
   std::optional<ScoreStage> scores{};
 };
