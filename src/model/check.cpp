@@ -1,6 +1,7 @@
 #include "weft/model/check.h"
 
 #include <algorithm>
+#include <set>
 
 #include "model/context.h"
 #include "model/wiring.h"
@@ -47,7 +48,7 @@ class Checker {
   void require_weights(const Block& main) {
     if (!checked_.faults.empty()) return;
     for_each_step(main, [&](const Step& step) {
-      if (!step.owns_weights() || !checked_.nodes[step.number].weights.empty()) return;
+      if (!step.owns_weights() || sized_.contains(&step)) return;
       add_fault(step, "its weights cannot be sized, since its input's shape depends on data: wire Parameter nodes in");
     });
   }
@@ -81,6 +82,7 @@ class Checker {
     }
     all_weights_ += count;
     found.weights = declared;
+    sized_.insert(&step);
     checked_.parameters += found.parameters;
     return weights;
   }
@@ -125,6 +127,8 @@ class Checker {
   Sketch scope_;
   Frame frame_;
   std::vector<bool> was_reached_;
+  /// The layers whose weights are declared, even if they have none.
+  std::set<const Step*> sized_;
   Index all_weights_ = 0;
   bool is_idle_ = false;
 };
