@@ -9,6 +9,7 @@ const outlines = {
   trash: "M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.6 9h6.8l.6-9",
   folder: "M1.5 3.5h4.5l1.5 2h7v7.5h-13z",
   file: "M3.5 1.5h6l3 3v10h-9zM9.5 1.5v3h3",
+  download: "M8 2.5v8M4.5 7.5L8 11l3.5-3.5M3 13.5h10",
   up: "M4 10l4-4 4 4",
   down: "M4 6l4 4 4-4",
   right: "M6 4l4 4-4 4",

@@ -141,7 +141,11 @@ export function Section({ title, action, children }: { title: string; action?: R
   );
 }
 
-export function Tabs<Tab extends string>(props: { tabs: Record<Tab, string>; chosen: Tab; onChoose(tab: Tab): void }) {
+export function Tabs<Tab extends string>(props: {
+  tabs: Record<Tab, string>;
+  chosen: Tab;
+  onChoose: (tab: Tab) => void;
+}) {
   return (
     <div className="tabs" role="tablist">
       {(Object.keys(props.tabs) as Tab[]).map((tab) => (

@@ -47,6 +47,12 @@ export function markSent(draft: Draft) {
   sent = draft;
 }
 
+/** Changes the draft by what is no edit, such as a first layout. It is saved with the next edit. */
+export function amend(draft: Draft) {
+  if (!hasUnsentEdits()) markSent(draft);
+  update({ draft });
+}
+
 async function write(send: (document: DocumentSummary, draft: Draft) => Promise<DocumentSummary>) {
   const { document, draft, sync } = studio();
   if (!document) return;

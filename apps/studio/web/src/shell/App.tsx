@@ -1,11 +1,13 @@
 import { useEffect, useState } from "react";
 import { Button, Empty, messageOf } from "../controls";
+import { FileDialogs } from "../files/FileMenu";
 import { connect } from "../files/opening";
 import { useStudio } from "../store";
 import { TrainScreen } from "../train/TrainScreen";
-import { Toast } from "./Banners";
+import { SyncBanner, Toast } from "./Banners";
 import { DesignScreen } from "./DesignScreen";
 import { Guard } from "./Guard";
+import { HelpSheet, useShortcuts } from "./shortcuts";
 import { StartScreen } from "./StartScreen";
 import { TopBar } from "./TopBar";
 import "./shell.css";
@@ -13,6 +15,9 @@ import "./shell.css";
 export function App() {
   const screen = useStudio((state) => state.screen);
   const [connection, setConnection] = useState<"waiting" | "ready" | { failure: string }>("waiting");
+  const id = useStudio((state) => state.document?.id);
+  const showsHelp = useStudio((state) => state.dialog === "help");
+  useShortcuts();
   useEffect(() => {
     connect().then(
       () => setConnection("ready"),
@@ -32,13 +37,16 @@ export function App() {
   return (
     <div className="app">
       <TopBar />
+      <SyncBanner />
       <main>
-        <Guard key={screen}>
+        <Guard key={`${screen} ${id}`}>
           {screen === "start" && <StartScreen />}
           {screen === "design" && <DesignScreen />}
           {screen === "train" && <TrainScreen />}
         </Guard>
       </main>
+      <FileDialogs />
+      {showsHelp && <HelpSheet />}
       <Toast />
     </div>
   );

@@ -2,6 +2,7 @@
 import { create } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import type { Catalogue, CheckedDesign, DocumentSummary, Session, Subject } from "../api";
+import type { Spot } from "../canvas/adding";
 import { messageOf } from "../controls";
 import { emptyDraft, type Block, type Draft, type Item } from "../design/draft";
 import type { Edit } from "../design/edits";
@@ -52,6 +53,9 @@ export interface Studio {
   panel: "properties" | "run";
   /** How the edits stand with the server. */
   sync: "saved" | "saving" | "offline" | "conflict" | "refused";
+  /** The search that is open on the canvas. */
+  search?: { screen: { x: number; y: number }; spot: Spot };
+  dialog?: "open" | "saveAs" | "export" | "history" | "changed" | "help";
   toast?: { text: string; kind: "note" | "error" };
 }
 
