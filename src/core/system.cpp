@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +11,7 @@
 #include <fstream>
 #include <limits>
 #include <locale>
+#include <memory>
 #include <string>
 #include <thread>
 
@@ -79,6 +81,13 @@ void move_to_another_core(std::span<const int> taken) {
 }
 
 void prefer_large_pages(void* address, std::size_t bytes) { madvise(address, bytes, MADV_HUGEPAGE); }
+
+void discard_pages(std::span<std::byte> bytes) {
+  static const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  void* start = bytes.data();
+  std::size_t room = bytes.size();
+  if (std::align(page, page, start, room) != nullptr) madvise(start, room / page * page, MADV_DONTNEED);
+}
 
 HostMemory host_memory() {
   HostMemory memory;

@@ -24,6 +24,9 @@ void move_to_another_core(std::span<const int> taken);
 /// Asks for large pages behind this page-aligned memory, which spare the processor's address cache.
 void prefer_large_pages(void* address, std::size_t bytes);
 
+/// Gives the system back the whole pages among these bytes, which the heap would keep. Their contents are lost.
+void discard_pages(std::span<std::byte> bytes);
+
 struct HostMemory {
   std::size_t total = 0, available = 0;
 };

@@ -87,13 +87,17 @@ class RowParser {
 
 }  // namespace
 
+void require_no_null_bytes(std::string_view text) {
+  if (text.find('\0') != std::string::npos) {
+    fail("it holds null bytes: save it as CSV in UTF-8, or in UTF-16 with a byte-order mark");
+  }
+}
+
 std::string read_table_text(InputFile& file) {
   std::string text = file.read_text(file.size(), "the text");
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = from_utf16(std::move(text));
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  if (text.find('\0') != std::string::npos) {
-    fail("it holds null bytes: save it as CSV in UTF-8, or in UTF-16 with a byte-order mark");
-  }
+  require_no_null_bytes(text);
   return text;
 }
 

@@ -13,6 +13,8 @@ namespace weft {
 /// The whole file without a byte-order mark. UTF-16 that has one becomes UTF-8, and other text stays as it is.
 std::string read_table_text(InputFile& file);
 
+void require_no_null_bytes(std::string_view text);
+
 /// Makes each line one cell.
 constexpr char no_separator = '\0';
 

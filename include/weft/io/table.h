@@ -36,7 +36,7 @@ struct Column {
   std::string name;
   /// The one kind that every cell has, apart from the missing ones, or else text. An empty column is numbers.
   ColumnKind kind = ColumnKind::number;
-  /// How many cells are empty, `NA` or `NaN`.
+  /// How many cells are empty, `NA`, `NaN`, `N/A` or `#N/A`, in any letter case.
   Index missing = 0;
   /// A text column's distinct texts, without outer spaces, in the order in which they first appear.
   std::vector<std::string> texts{};
