@@ -74,7 +74,8 @@ export interface Epoch {
 }
 
 /** "interrupted" means that the server ended meanwhile. */
-export type TrainingState = "starting" | "running" | "paused" | "stopping" | "done" | "stopped" | "failed" | "interrupted";
+export type TrainingState =
+  "starting" | "running" | "paused" | "stopping" | "done" | "stopped" | "failed" | "interrupted";
 
 export interface TrainingSummary {
   id: string;
@@ -183,8 +184,12 @@ export const testModel = (model: ModelChoice, options: { data?: DataChoice; devi
   post<TestReport>("model/test", { ...model, ...options });
 
 /** One row in the data's raw units, such as 784 numbers from 0 to 255. */
-export const predictRow = (model: ModelChoice, row: number[], options: { data?: DataChoice } = {}, signal?: AbortSignal) =>
-  post<Prediction>("model/predict", { ...model, row, ...options }, signal);
+export const predictRow = (
+  model: ModelChoice,
+  row: number[],
+  options: { data?: DataChoice } = {},
+  signal?: AbortSignal,
+) => post<Prediction>("model/predict", { ...model, row, ...options }, signal);
 
 /** What a run that learns a picture makes of it now. */
 export const getLearnedPicture = (run: string) => post<Picture>("model/picture", { run });

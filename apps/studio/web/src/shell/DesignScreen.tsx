@@ -11,6 +11,7 @@ import { Variables } from "../inspector/Variables";
 import { RunPanel } from "../run/RunPanel";
 import { studio, update, useCheckedSet, useStudio } from "../store";
 import { tryEdit } from "../store/history";
+import { StartShortcut } from "../train/StartButton";
 import { Guard } from "./Guard";
 
 const openSet = (set: number) => openBlock({ set, graph: 0, path: [] });
@@ -43,6 +44,8 @@ function SetBar() {
           </button>
         </Fragment>
       ))}
+      <span className="grow" />
+      <StartShortcut />
     </nav>
   );
 }

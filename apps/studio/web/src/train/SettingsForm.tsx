@@ -1,0 +1,101 @@
+import type { TrainingSettings } from "../api";
+import { Checkbox, Field, Section, Select } from "../controls";
+import { isFrozen, type Node } from "../design/draft";
+import { DevicePicker } from "../run/DevicePicker";
+import { setDevice, useCheckedSet, useStudio } from "../store";
+import { tryEdit } from "../store/history";
+import { formatCount } from "../values/format";
+import { NumberInput, wholeFrom } from "../values/NumberInput";
+import { DataPicker } from "./DataPicker";
+import { changeSettings } from "./settings";
+
+const numbers = {
+  epochs: { title: "Epochs", placeholder: "Automatic", ...wholeFrom(1) },
+  batch: { title: "Batch", placeholder: "64", ...wholeFrom(1) },
+  learningRate: {
+    title: "Learning rate",
+    placeholder: "Scheduled",
+    wanted: "a number above 0, such as 0.001",
+    accepts: (rate: number) => rate > 0,
+  },
+  validation: {
+    title: "Validation share",
+    placeholder: "0.1",
+    wanted: "a number from 0 to under 1",
+    accepts: (share: number) => share >= 0 && share < 1,
+  },
+  seed: { title: "Seed", placeholder: "0", ...wholeFrom(0) },
+};
+
+function Layers() {
+  const set = useStudio((state) => state.view.set);
+  const graphs = useStudio(({ design }) => design.sets[set]?.graphs) ?? [];
+  const graph = graphs.findIndex(({ active }) => active !== false);
+  const checked = useCheckedSet()?.graphs[graph];
+  const parametersOf = (node: Node) => checked?.nodes[node.id]?.parameters ?? 0;
+  const layers = graphs[graph]?.nodes.filter(parametersOf) ?? [];
+  const setTrained = (node: Node, trained: boolean) => {
+    const { frozen, ...others } = node.notes ?? {};
+    const notes = trained ? others : { ...others, frozen: "true" };
+    const change = { notes: Object.keys(notes).length > 0 ? notes : undefined };
+    tryEdit({ kind: "change", block: { set, graph, path: [] }, item: { kind: "node", name: node.id }, change });
+  };
+  if (layers.length === 0) return null;
+  return (
+    <Section title="Layers that learn">
+      <div className="layer-list">
+        {layers.map((node) => (
+          <div key={node.id} className="row">
+            <Checkbox label={node.id} checked={!isFrozen(node)} onChange={(trained) => setTrained(node, trained)} />
+            <span className="help">{isFrozen(node) ? "frozen" : formatCount(parametersOf(node))}</span>
+          </div>
+        ))}
+      </div>
+    </Section>
+  );
+}
+
+export function SettingsForm({ settings, used }: { settings: TrainingSettings; used?: string }) {
+  const catalogue = useStudio((state) => state.catalogue);
+  const device = useStudio((state) => state.device);
+  const numberField = (name: keyof typeof numbers) => {
+    const { title, ...rules } = numbers[name];
+    return (
+      <Field label={title}>
+        <NumberInput {...rules} value={settings[name]} onChange={(value) => changeSettings({ [name]: value })} />
+      </Field>
+    );
+  };
+  return (
+    <>
+      <div className="section">
+        <DataPicker data={settings.data} onChange={(data) => changeSettings({ data })} />
+      </div>
+      <Section title="Options">
+        <Field label="Loss">
+          <Select
+            value={settings.loss ?? ""}
+            options={[{ value: "", label: "By the targets" }, ...(catalogue?.losses ?? [])]}
+            onChange={(loss) => changeSettings({ loss: loss || undefined })}
+          />
+        </Field>
+        <div className="pairs">
+          {numberField("epochs")}
+          {numberField("batch")}
+          <Field label="Optimizer">
+            <Select
+              value={settings.optimizer ?? "adam"}
+              options={catalogue?.optimizers ?? []}
+              onChange={(optimizer) => changeSettings({ optimizer })}
+            />
+          </Field>
+          {numberField("learningRate")}
+          {numberField("validation")}
+          {numberField("seed")}
+        </div>
+        <DevicePicker value={device} onChange={setDevice} used={used} />
+      </Section>
+      <Layers />
+    </>
+  );
+}

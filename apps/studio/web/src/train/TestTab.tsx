@@ -1,0 +1,88 @@
+import { useState } from "react";
+import { testModel, type DataChoice, type ModelChoice, type TestReport } from "../api";
+import { ConfusionMatrix } from "../charts/ConfusionMatrix";
+import { Button, Empty, Notice } from "../controls";
+import { DeviceSelect } from "../run/DevicePicker";
+import { formatCount, formatDuration, formatNumber, formatPercent } from "../values/format";
+import { useAnswer } from "../values/useAnswer";
+import { useKept } from "../values/useKept";
+import { Card, Figures, SampleTile } from "./parts";
+import { formatScore, measureIn, measureOf } from "./settings";
+
+/** A model with the data that it is meant for. `version` changes when its weights have, and have come to rest. */
+export interface Trained {
+  model: ModelChoice;
+  data: DataChoice;
+  version: string;
+}
+
+function Report({ report: { score, classes, confusion, mistakes, seconds, device } }: { report: TestReport }) {
+  const measure = measureIn(score);
+  const gain = (measureOf(score) - (score.baseline ?? NaN)) * (score.accuracy === undefined ? -1 : 1);
+  return (
+    <>
+      <Figures
+        figures={{
+          [`Test ${measure.name}`]: formatScore(score),
+          "Naive baseline": score.baseline === undefined ? "–" : measure.format(score.baseline),
+          Loss: formatNumber(score.loss, 3),
+          Rows: formatCount(score.rows),
+          [`Time on ${device}`]: formatDuration(seconds),
+        }}
+      />
+      {gain <= 0 && (
+        <Notice kind="warning">It does no better than the naive answer, so it has learnt nothing yet.</Notice>
+      )}
+      <div className="split">
+        {confusion.length > 0 && (
+          <Card title="Confusion" aside={<span className="help">Rows are true classes, and columns are answers</span>}>
+            <div className="scrolls">
+              <ConfusionMatrix classes={classes} counts={confusion} />
+            </div>
+          </Card>
+        )}
+        <Card title="Worst mistakes">
+          {mistakes.length === 0 && <p className="help">It made none.</p>}
+          <div className="samples">
+            {mistakes.map((mistake) => (
+              <SampleTile key={mistake.row} sample={mistake}>
+                <span className="clipped wrong" title={mistake.predicted}>
+                  {mistake.predicted} {classes.length > 0 && <small>{formatPercent(mistake.amount, 0)}</small>}
+                </span>
+                <span className="clipped muted" title={mistake.target}>
+                  is {mistake.target}
+                </span>
+              </SampleTile>
+            ))}
+          </div>
+        </Card>
+      </div>
+    </>
+  );
+}
+
+export function TestTab({ model, data, version }: Trained) {
+  const [device, setDevice] = useKept("test device", "auto");
+  const [presses, setPresses] = useState(0);
+  const { answer, error, busy } = useAnswer({ model, data, device, version, presses }, (asked) =>
+    testModel(asked.model, { data: asked.data, device: asked.device }),
+  );
+  const isNamed = ["mnist", "fashion-mnist"].includes(data.source);
+  return (
+    <>
+      <div className="row training-bar">
+        <span className="grow help">
+          {isNamed
+            ? `On the test images of ${data.source}, which training never saw.`
+            : `On all of ${data.source}. Rows that were trained on flatter the score.`}
+        </span>
+        <DeviceSelect label="Device to test on" value={device} onChange={setDevice} />
+        <Button disabled={busy} onClick={() => setPresses(presses + 1)}>
+          Test again
+        </Button>
+      </div>
+      {busy && <Empty title="Testing…" />}
+      {!busy && (error ? <Notice kind="error">{error}</Notice> : answer && <Report report={answer} />)}
+    </>
+  );
+}
