@@ -9,9 +9,8 @@ WEFT := $(BUILD)/bin/weft
 HIGHWAY := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/weft/highway
 
 BUILD_PACKAGES := ca-certificates ccache cmake g++ ninja-build libcli11-dev libfmt-dev libjpeg-dev libpng-dev \
-                  libonnx-dev libprotobuf-dev protobuf-compiler \
+                  libonnx-dev libprotobuf-dev protobuf-compiler libcsv-dev libfast-float-dev libzip-dev \
                   librandom123-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev npm:npm dataset-fashion-mnist
-BUILD_PACKAGES += libcsv-dev libfast-float-dev libzip-dev
 TEST_PACKAGES := libclblast1 libgmock-dev libgtest-dev libonnx-testdata ocl-icd-libopencl1 oclgrind pocl-opencl-icd
 FORMAT_PACKAGES := clang-format-19 python3
 LINT_PACKAGES := $(FORMAT_PACKAGES) clang-tidy-19 mypy:mypy shellcheck:shellcheck

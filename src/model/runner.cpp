@@ -30,6 +30,17 @@ struct Part {
   }
 };
 
+Attributes variables_for(const DesignSet& set, const RunOptions& options) {
+  try {
+    return variables_and_sizes(set, options.variables);
+  } catch (const Error&) {
+    // If the design is to blame, and not an override, its other faults come too.
+    const CheckedDesign checked = examine_design({.sets = {set}});
+    if (!checked.sets.front().faults.empty()) throw_faults(checked.faults);
+    throw;
+  }
+}
+
 Network network_for(const CheckedGraph& checked, const WeightedDesign& weighted, const DesignSet& set,
                     const Graph& graph) {
   const bool starts_at_random = weighted.weights.empty() && weighted.design.weights.empty();
@@ -94,14 +105,16 @@ struct Runner::Contents {
 Runner::Runner(const WeightedDesign& weighted, const RunOptions& options) : contents_(std::make_unique<Contents>()) {
   const DesignSet& set = weighted.design.set_named(options.set);
   if (std::ranges::none_of(set.graphs, &Graph::active)) fail("there is no active graph to run");
-  CheckedSet checked{.variables = variables_and_sizes(set, options.variables)};
+  CheckedSet checked{.variables = variables_for(set, options)};
   Feeds& feeds = contents_->feeds = gather_feeds(set, checked.variables, options);
   examine_graphs(set, checked, [&](std::size_t graph, std::size_t input) {
     const Tensor& value = feeds.by_graph[graph][input].value;
     return value.defined() ? std::optional(value.shape()) : std::nullopt;
   });
   std::vector<Fault> faults = faults_of(set, checked);
-  faults.insert(faults.end(), feeds.faults.begin(), feeds.faults.end());
+  for (const Fault& fault : feeds.faults) {
+    if (std::ranges::count(faults, fault.message, &Fault::message) == 0) faults.push_back(fault);
+  }
   throw_faults(faults);
   weighted.require_weights_used();
 

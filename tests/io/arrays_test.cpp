@@ -185,7 +185,8 @@ TEST_F(Csv, WrittenNumbersReadBackExactly) {
     const Tensor read = read_csv(folder / "a.csv", {.type = type});
     ASSERT_EQ(read.shape(), shape);
     if (is_floating(type)) {
-      EXPECT_THAT(read.to_vector<double>(), testing::Pointwise(testing::NanSensitiveDoubleNear(0), values.to_vector<double>()));
+      EXPECT_THAT(read.to_vector<double>(),
+                  testing::Pointwise(testing::NanSensitiveDoubleNear(0), values.to_vector<double>()));
     } else {
       EXPECT_TRUE(std::ranges::equal(read.bytes(), values.bytes())) << name_of(type);
     }

@@ -155,6 +155,7 @@ TEST_F(Running, CheckingFindsEveryFaultWithItsPlace) {
                   HasSubstr(R"(graph "h": output "p": an earlier)"), HasSubstr(R"("../t.csv" must stay)"),
                   HasSubstr(R"("u.sh" must end in)"), StartsWith(R"(set "two": input "x": it needs a shape)")));
   EXPECT_THAT(error_from([&] { check_design(weighted.design); }), StartsWith("10 faults"));
+  EXPECT_THAT(error_from([&] { Runner runner(weighted); }), StartsWith("9 faults"));
 }
 
 TEST_F(Running, WeightsAreSavedBesideTheDesignAndFoundByGraph) {
