@@ -1,3 +1,4 @@
+import { chromium } from "@playwright/test";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
@@ -13,3 +14,6 @@ export const launchOptions = {
   executablePath: process.env.WEFT_BROWSER ?? findBrowser(),
   args: ["--disable-gpu", "--disable-quic"],
 };
+
+/** For the benchmarks. */
+export const launchBrowser = () => chromium.launch(launchOptions);

@@ -1,5 +1,3 @@
-import { parseExactly } from "./json";
-
 /**
  * - offline: no answer came, so the server has ended or the tunnel is down.
  * - token: the server was started again, and its new address must be opened.
@@ -46,7 +44,7 @@ export async function request<Answer>(
   let answer: unknown;
   try {
     response = await fetch(addressOf(route, query), init);
-    answer = parseExactly(await response.text());
+    answer = await response.json();
   } catch {
     if (init.signal?.aborted) throw new ApiError("cancelled", "Cancelled.");
     throw new ApiError("offline", "The server does not answer. Start `weft studio` again and open its address.");

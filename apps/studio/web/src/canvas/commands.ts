@@ -1,6 +1,5 @@
 // What keys and buttons do to the selection or to the whole canvas.
 import { checkDesign, type Position } from "../api";
-import { parseExactly } from "../api/json";
 import { emptyDraft, emptyGraph, entriesOf, findBlock, type Draft, type Graph } from "../design/draft";
 import { applyEdit, type Edit } from "../design/edits";
 import { fitFragment, fragmentOf } from "../design/fragments";
@@ -29,6 +28,8 @@ export function removeSelection(heal = true) {
 
 let copied = "";
 
+const fragmentsIn = (text: string) => (JSON.parse(text) as Draft).sets[0]?.graphs ?? [];
+
 /** The selection as text for the clipboard: a design with a graph for each that it spans. */
 export function selectionText(): string {
   const { draft, selection } = studio();
@@ -40,7 +41,7 @@ export function selectionText(): string {
 }
 
 function addFragments(text: string, graph: number, corner: Position) {
-  const fragments: Graph[] = parseExactly<Draft>(text).sets[0]?.graphs ?? [];
+  const fragments = fragmentsIn(text);
   const block = blockOf({ graph });
   const whole = boundsOf(positionsOf(fragments));
   let { draft } = studio();
@@ -60,7 +61,7 @@ function addFragments(text: string, graph: number, corner: Position) {
 /** Text from elsewhere is taken only if it is what `selectionText` writes, and the engine can read it. */
 async function isFragment(text: string): Promise<boolean> {
   try {
-    const design = parseExactly<Draft>(text);
+    const design: Draft = JSON.parse(text);
     const isWhole = ({ inputs, nodes, outputs }: Graph): boolean =>
       [...inputs, ...outputs].every(({ name }) => name) &&
       nodes.every((node) => node.inputs && node.attributes && (node.bodies ?? []).every(isWhole));
@@ -80,7 +81,7 @@ export function duplicate() {
   const { selection, view } = studio();
   if (selection.length === 0) return;
   const text = selectionText();
-  const bounds = boundsOf(positionsOf(parseExactly<Draft>(text).sets[0]?.graphs ?? []));
+  const bounds = boundsOf(positionsOf(fragmentsIn(text)));
   if (bounds) addFragments(text, view.graph, [bounds.x + bounds.width + 3 * columnGap, bounds.y]);
 }
 

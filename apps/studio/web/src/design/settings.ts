@@ -1,6 +1,5 @@
 // Settings as the text that a user reads and types.
 import type { Attribute, Setting } from "../api";
-import { parseExactly } from "../api/json";
 import { isFormula } from "./formulas";
 
 export function settingText(value: Setting | undefined): string {
@@ -13,7 +12,8 @@ export function settingText(value: Setting | undefined): string {
 /** Takes ".5", "+3", "1e-3" and "inf". */
 export function parseNumber(text: string): number | string | undefined {
   if (/^(-?inf|nan)$/.test(text)) return text;
-  if (/^-?[1-9]\d{15,18}$/.test(text)) return parseExactly(text);
+  // An integer that a double would round stays text, as the server sends it.
+  if (/^-?[1-9]\d{15,18}$/.test(text) && !Number.isSafeInteger(Number(text))) return text;
   return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined;
 }
 

@@ -6,7 +6,7 @@ import { useStudio } from "../store";
 import { isKind } from "./autosave";
 import "./files.css";
 
-export const folderOf = (path: string) => path.split("/").slice(0, -1).join("/");
+const folderOf = (path: string) => path.split("/").slice(0, -1).join("/");
 
 const sizes = new Intl.NumberFormat("en", { notation: "compact", style: "unit", unit: "byte", unitDisplay: "narrow" });
 

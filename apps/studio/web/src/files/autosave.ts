@@ -2,7 +2,6 @@
 import { ApiError, autosave, createDocument, getDocument, saveDocument } from "../api";
 import type { Design, DocumentSummary, StudioDocument } from "../api";
 import { draftOf, type Draft } from "../design/draft";
-import { isEqual, parseExactly } from "../api/json";
 import { complain, studio, tell, update, useStudio } from "../store";
 import { check } from "../store/checking";
 import { edit } from "../store/history";
@@ -136,9 +135,6 @@ async function recover(unsent: Unsent) {
     await autosave(document.id, document.revision, design);
   } catch (error) {
     if (!isKind(error, "stale", "missing")) throw error;
-    // The last request may have arrived though its answer did not.
-    const latest = isKind(error, "stale") && (await getDocument(document.id));
-    if (latest && isEqual(draftOf(latest.design), design)) return;
     const copy = await copyOf(unsent, "recovered");
     tell(`Edits from a closed tab were kept as "${copy.name}", under Recent.`);
   }
@@ -151,7 +147,7 @@ export async function recoverUnsentEdits() {
       .request(other, { ifAvailable: true }, async (lock) => {
         const text = lock && localStorage.getItem(other);
         if (!text) return;
-        await recover(parseExactly(text));
+        await recover(JSON.parse(text));
         localStorage.removeItem(other);
       })
       .catch(complain);

@@ -6,24 +6,11 @@ import { Button, Field, Section, Select, TextInput } from "../controls";
 import { findBlock, type Block, type Input, type Output } from "../design/draft";
 import { requiredSettings } from "../design/fresh";
 import { parseShape, shapeText } from "../design/settings";
-import { folderOf, OpenDialog } from "../files/FileDialog";
-import { studio, useStudio } from "../store";
+import { OpenDialog } from "../files/FileDialog";
+import { useStudio } from "../store";
 import { edit, tryEdit } from "../store/history";
 import { SourceField, useSources } from "./NodeForm";
 import { SettingFields } from "./SettingFields";
-
-/** The studio names files from its own folder, and a design from the design's. */
-function fromDesignFolder(path: string): string {
-  const { file, origin } = studio().document ?? {};
-  const [base, parts] = [
-    folderOf(file ?? origin ?? "")
-      .split("/")
-      .filter(Boolean),
-    path.split("/"),
-  ];
-  while (base.length > 0 && base[0] === parts[0]) [base, parts].forEach((list) => list.shift());
-  return [...base.map(() => ".."), ...parts].join("/");
-}
 
 function OrderField({ block, kind, name }: { block: Block; kind: "input" | "output"; name: string }) {
   const list = useStudio(({ draft }) => findBlock(draft, block)?.[`${kind}s`]) ?? [];
@@ -107,7 +94,7 @@ export function InputForm({ input, block }: { input: Input; block: Block }) {
         <OpenDialog
           title={`Values for ${input.name}`}
           kinds={["array", "table", "image"]}
-          onChoose={(path) => change({ source: { ...settings, kind, path: fromDesignFolder(path) } })}
+          onChoose={(path) => change({ source: { ...settings, kind, path } })}
           onClose={() => setChoosing(false)}
         />
       )}
