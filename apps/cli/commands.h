@@ -28,6 +28,8 @@ struct Arguments {
   std::string page;
   std::optional<Index> runs;
   std::uint64_t seed = 0;
+  std::optional<int> port;
+  bool no_browser = false;
   ModelOptions model;
   TrainOptions training;
 };
@@ -42,6 +44,8 @@ void run_inspect(const Arguments& arguments);
 void inspect_design(const Arguments& arguments);
 void run_ops(const Arguments& arguments);
 void run_devices(const Arguments& arguments);
+/// Defined in apps/studio.
+void run_studio(const Arguments& arguments);
 
 /// Moves a model from the host to the device that `--device` names, and tells which that is.
 void place_model(const Model& model, const Workload& workload, const Arguments& arguments);

@@ -78,11 +78,15 @@ void add_target(CLI::App& command, Arguments& arguments) {
   add_path(command, "--target", "FILE", "An .npy or IDX file with a label or values for each row", arguments.target);
 }
 
+void add_threads(CLI::App& command, Arguments& arguments) {
+  add_parsed(command, "--threads", "N|P%", "Workers, as a count or a share of the cores (default 100%)",
+             arguments.device_options.threads, Threads::parse);
+}
+
 void add_device(CLI::App& command, Arguments& arguments) {
   add_path(command, "--device", "ID", "auto (the default), cpu, cuda[:N] or opencl[:N]: see `weft devices`",
            arguments.device);
-  add_parsed(command, "--threads", "N|P%", "Workers, as a count or a share of the cores (default 100%)",
-             arguments.device_options.threads, Threads::parse);
+  add_threads(command, arguments);
   command.add_flag("--tf32", arguments.device_options.tf32,
                    "Let large products on NVIDIA GPUs round to 10 bits, for speed");
 }
@@ -225,6 +229,17 @@ void describe_ops(CLI::App& command, Arguments& arguments) {
       ->excludes(name, add_json(command, arguments));
 }
 
+void describe_studio(CLI::App& command, Arguments& arguments) {
+  add_path(command, "file", "FILE", "A design, a model or an ONNX file to open, in the current folder", arguments.file);
+  add_parsed(command, "--port", "N", "Where to listen; 0 takes a free port (default: 8642, or a free one)",
+             arguments.port, parse_number<std::uint16_t>);
+  command.add_flag("--no-browser", arguments.no_browser, "Only print the address");
+  add_threads(command, arguments);
+  command.footer(R"(Examples:
+  weft studio
+  weft studio net.onnx --port 9000 --no-browser)");
+}
+
 void describe_list(CLI::App& command, Arguments& arguments) { add_json(command, arguments); }
 
 int run(int count, char** words) {
@@ -252,6 +267,7 @@ int run(int count, char** words) {
   add_command("inspect", "Describe a model, a design, an ONNX file or arrays", describe_inspect, run_inspect);
   add_command("ops", "List the operators that designs and --layers can use", describe_ops, run_ops);
   add_command("devices", "List and test the CPU and the graphics adapters", describe_list, run_devices);
+  add_command("studio", "Design, run and train in the browser", describe_studio, run_studio);
 
   const auto refuse = [](const std::exception& error) {
     tell(fmt::format("weft: {}\nAdd --help for the options and examples.\n", error.what()));

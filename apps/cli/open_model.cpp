@@ -1,5 +1,7 @@
 #include "cli/open_model.h"
 
+#include <algorithm>
+
 #include "cli/files.h"
 #include "cli/open_design.h"
 #include "cli/output.h"
@@ -8,7 +10,7 @@ namespace weft::cli {
 
 ModelOptions model_options(const Arguments& arguments) {
   ModelOptions options = arguments.model;
-  options.on_note = [](const std::string& note) { tell(note + '\n'); };
+  if (!options.on_note) options.on_note = [](const std::string& note) { tell(note + '\n'); };
   return options;
 }
 
@@ -28,6 +30,25 @@ std::optional<Model> open_model(const Arguments& arguments, const Dataset& data)
   // An imported graph may not suit the numbers that checking gives its free sizes, so it waits for the data's.
   const Graph graph = is_design ? sole_graph(set, arguments.variables) : set.graphs.front();
   return pretrained_model(graph, weighted.weights_of(set, graph), data, model_options(arguments));
+}
+
+Model starting_model(const Arguments& arguments, const Dataset& data) {
+  if (arguments.layers) return new_model(*arguments.layers, data, arguments.model);
+  if (!arguments.file.empty()) {
+    if (const auto trained = open_model(arguments, data))
+      return continued_model(*trained, data, model_options(arguments));
+    const Graph graph = sole_graph(read_design(arguments.file).set_named(arguments.page), arguments.variables);
+    return new_model(graph, data, arguments.model);
+  }
+  const std::string layers = default_layers(data, arguments.model);
+  tell(fmt::format("No network was named, so this is --layers \"{}\"\n", layers));
+  return new_model(layers, data, arguments.model);
+}
+
+Workload answering_workload(const Model& model, const Dataset& data) {
+  const auto rows = static_cast<double>(data.inputs.rank() > 0 ? data.inputs.size(0) : 0);
+  const double batch = std::clamp(rows, 1., static_cast<double>(model.prediction_batch()));
+  return {model.operations_per_row() * batch, rows / batch, model.dtype() == DType::float64};
 }
 
 }  // namespace weft::cli

@@ -13,4 +13,10 @@ ModelOptions model_options(const Arguments& arguments);
 /// design with no weights.
 std::optional<Model> open_model(const Arguments& arguments, const Dataset& data);
 
+/// What `weft train` starts from.
+Model starting_model(const Arguments& arguments, const Dataset& data);
+
+/// What answering all the rows asks of a device.
+Workload answering_workload(const Model& model, const Dataset& data);
+
 }  // namespace weft::cli

@@ -11,19 +11,6 @@
 namespace weft::cli {
 namespace {
 
-Model starting_model(const Arguments& arguments, const Dataset& data) {
-  if (arguments.layers) return new_model(*arguments.layers, data, arguments.model);
-  if (!arguments.file.empty()) {
-    if (const auto trained = open_model(arguments, data))
-      return continued_model(*trained, data, model_options(arguments));
-    const Graph graph = sole_graph(read_design(arguments.file).set_named(arguments.page), arguments.variables);
-    return new_model(graph, data, arguments.model);
-  }
-  const std::string layers = default_layers(data, arguments.model);
-  tell(fmt::format("No network was named, so this is --layers \"{}\"\n", layers));
-  return new_model(layers, data, arguments.model);
-}
-
 /// A name that ends in "*" stands for every node whose id starts with the rest.
 std::vector<std::string> expand_patterns(const std::vector<std::string>& names, const Graph& graph) {
   std::vector<std::string> ids;

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
@@ -15,11 +14,8 @@ namespace {
 Model model_for(const Dataset& data, const Arguments& arguments) {
   const std::optional<Model> opened = open_model(arguments, data);
   if (!opened) fail("{} is a design, which has no weights: `weft train` makes a model of it", arguments.file);
-  const Model& model = *opened;
-  const auto rows = static_cast<double>(data.inputs.rank() > 0 ? data.inputs.size(0) : 0);
-  const double batch = std::clamp(rows, 1., static_cast<double>(model.prediction_batch()));
-  place_model(model, {model.operations_per_row() * batch, rows / batch, model.dtype() == DType::float64}, arguments);
-  return model;
+  place_model(*opened, answering_workload(*opened, data), arguments);
+  return *opened;
 }
 
 }  // namespace

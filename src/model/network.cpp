@@ -5,6 +5,7 @@
 
 #include "model/context.h"
 #include "model/fit_input.h"
+#include "model/interruption.h"
 #include "model/stages.h"
 #include "weft/autograd.h"
 
@@ -61,6 +62,7 @@ struct Network::Contents {
   }
 
   std::vector<Tensor> run_block(const Block& block, Frame& frame, std::span<const Tensor> inputs, bool staged) {
+    Interruption::throw_if_due();
     block.put_inputs(frame, inputs);
     if (staged && !is_capturing()) {
       const auto run = [this](const Step& step, Frame& values) { run_step(step, values, /*staged=*/true); };

@@ -1,0 +1,60 @@
+#include <algorithm>
+
+#include "model/extension.h"
+#include "model/final_nodes.h"
+#include "studio/folder.h"
+#include "studio/models.h"
+#include "studio/page_design.h"
+#include "studio/routes.h"
+#include "studio/studio.h"
+#include "studio/subject.h"
+#include "train/new_head.h"
+
+namespace weft::studio {
+
+Json give_new_head(Studio& studio, const Fields& request) {
+  const DeviceScope shared(shared_host());
+  Subject subject(studio, request);
+  const Graph checked = sole_graph(subject.set());
+  require_one_input_and_output(checked);
+  const std::optional<TensorType> output = check_graph(checked).outputs.front();
+  if (!output || output->shape.empty()) fail("the output must have a row for each input row");
+  Draft draft(checked, {});
+  const std::string old_id =
+      replace_head(draft, output->shape.from(1).elements(), request.integer("outputs", 1, Index{1} << 20));
+
+  // The nodes that did not change keep their formulas and defaults.
+  Design& design = subject.stored.design;
+  Graph& graph = *std::ranges::find(design.sets[subject.set_number].graphs, true, &Graph::active);
+  for (std::size_t place = 0; place < graph.nodes.size(); ++place) {
+    const Graph::Node& after = draft.graph.nodes[place];
+    const Graph::Node& before = checked.nodes[place];
+    if (after.attributes != before.attributes || after.operator_name != before.operator_name)
+      graph.nodes[place] = after;
+  }
+  // Weights go by ids, so a new id has none, and undoing the edit brings the old ones back.
+  for (const NamedTensor& weight : subject.stored.weights) draft.reserve(weight.name.substr(0, weight.name.rfind('.')));
+  const std::string id = draft.fresh_id("head");
+  for_each_node(graph, [&](Graph::Node& node) {
+    if (node.id != old_id) return;
+    node.id = id;
+    node.notes.erase("frozen");
+  });
+  read_instead(graph, {{old_id, id}});
+  forget_classes(design);
+  return {{"design", page_json(design)}, {"node", id}};
+}
+
+Json export_file(Studio& studio, const Fields& request) {
+  const fs::path path = destination_of(request);
+  const DeviceScope on_host(studio.devices.new_cpu());
+  std::vector<std::string> notes;
+  if (has_extension(path, ".safetensors")) {
+    save_model(path, chosen_model(studio, request));
+  } else {
+    fail("cannot export to {}: the name must end in .safetensors", path.string());
+  }
+  return {{"path", path.generic_string()}, {"notes", notes}};
+}
+
+}  // namespace weft::studio

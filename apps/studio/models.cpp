@@ -1,0 +1,54 @@
+#include "studio/models.h"
+
+#include "cli/output.h"
+#include "model/final_nodes.h"
+#include "studio/studio.h"
+#include "studio/subject.h"
+#include "weft/random.h"
+
+namespace weft::studio {
+namespace {
+
+constexpr const char* loss_key = "studio.loss";
+constexpr const char* classes_key = "studio.classes";
+
+/// A design's answer is its output, so it classifies only if it ends in probabilities.
+Task task_of(const Design& design, Graph graph) {
+  const auto noted = [&](const char* key, const char* otherwise) {
+    return design.metadata.contains(key) ? design.metadata.at(key) : std::string(otherwise);
+  };
+  const Graph::Node* last = final_activation(graph);
+  const Loss loss = loss_named(noted(loss_key, "mse"));
+  if (last == nullptr || last->operator_name == "LogSoftmax") return {.loss = classifies(loss) ? Loss::mse : loss};
+  if (design.metadata.contains(loss_key) && !classifies(loss)) return {.loss = loss};
+  Task task{.loss = last->operator_name == "Softmax" ? Loss::cross_entropy : Loss::binary_cross_entropy};
+  const Json classes = parse_json(noted(classes_key, "[]"));
+  for (const Json& name : as_list(classes, classes_key)) task.classes.push_back(as_text(name, "each class"));
+  return task;
+}
+
+}  // namespace
+
+Model chosen_model(Studio& studio, const Fields& request, const Dataset* data) {
+  if (request.has("run")) return studio.trainings.get(request.text("run"))->model();
+  const WeightedDesign weighted = Subject(studio, request).fitted_set();
+  const DesignSet& set = weighted.design.sets.front();
+  const Graph graph = sole_graph(set);
+  require_one_input_and_output(graph);
+  const State weights = weighted.weights_of(set, graph);
+  if (data != nullptr) return weights.empty() ? new_model(graph, *data) : pretrained_model(graph, weights, *data);
+  seed(0);
+  const Task task = task_of(weighted.design, graph);
+  return weights.empty() ? Model(graph, task) : Model(graph, task, weights);
+}
+
+void note_task(Design& design, const Task& task) {
+  design.metadata[loss_key] = weft::name_of(task.loss);
+  if (!task.classes.empty()) design.metadata[classes_key] = text_of(task.classes);
+}
+
+void forget_classes(Design& design) { design.metadata.erase(classes_key); }
+
+Json json_of(const Score& score) { return cli::record_of(score); }
+
+}  // namespace weft::studio
