@@ -1,6 +1,7 @@
 #include "io/file_system.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -19,6 +20,12 @@ std::filesystem::path program_path() {
 std::string last_system_error() { return std::generic_category().message(errno); }
 
 std::FILE* open_stream(const std::filesystem::path& path, const char* mode) { return std::fopen(path.c_str(), mode); }
+
+std::shared_ptr<std::byte> map_stream(std::FILE* stream, std::size_t bytes) {
+  void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fileno(stream), 0);
+  if (start == MAP_FAILED) return nullptr;
+  return {static_cast<std::byte*>(start), [bytes](std::byte* mapped) { munmap(mapped, bytes); }};
+}
 
 bool flush_to_disk(std::FILE* stream) {
   // EINVAL means a pipe or a terminal, with no disk to wait for.

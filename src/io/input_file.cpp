@@ -98,6 +98,12 @@ std::uint64_t InputFile::read_number(int width, std::endian order, std::string_v
   return number;
 }
 
+std::shared_ptr<std::byte> InputFile::map_rest(std::size_t alignment) const {
+  if (gzip_ || read_member_ || position_ % alignment != 0) return nullptr;
+  const std::shared_ptr<std::byte> whole = map_stream(stream(), size_);
+  return whole ? std::shared_ptr<std::byte>(whole, whole.get() + position_) : nullptr;
+}
+
 void InputFile::require_end() {
   std::byte next{};
   if (read_up_to({&next, 1}) > 0) fail("the file is too long: more follows the array that its header describes");

@@ -45,6 +45,8 @@ class InputFile {
   void read(std::span<std::byte> bytes, std::string_view part);
   std::string read_text(std::uint64_t count, std::string_view part);
   std::uint64_t read_number(int width, std::endian order, std::string_view part);
+  /// The rest of the file, mapped into memory, if it lies there plainly from a multiple of `alignment` on. Else null.
+  std::shared_ptr<std::byte> map_rest(std::size_t alignment) const;
   /// Throws if more follows, or if a gzip checksum fails.
   void require_end();
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tensor/state.h"
+
 namespace weft {
 namespace {
 
@@ -14,6 +16,17 @@ Tensor with_axes_reversed(const Tensor& tensor) {
   Shape order;
   for (int axis = tensor.rank() - 1; axis >= 0; --axis) order.push_back(axis);
   return tensor.permute(order);
+}
+
+/// A tensor on memory that is not its device's.
+Tensor tensor_on(const std::shared_ptr<std::byte>& memory, const Shape& shape, DType type) {
+  const std::shared_ptr<Storage> storage(new Storage(host_device(), 0, -1), [memory](Storage* owner) {
+    owner->data = nullptr;
+    delete owner;
+  });
+  storage->data = memory.get();
+  storage->bytes = shape.elements() * size_of(type);
+  return Tensor(std::make_shared<TensorState>(storage, Layout::row_major(shape), type));
 }
 
 }  // namespace
@@ -46,6 +59,12 @@ Tensor read_elements(InputFile& file, const StoredArray& array) {
 }
 
 Tensor read_last_elements(InputFile& file, const StoredArray& array) {
+  const std::size_t width = size_of(array.dtype);
+  const bool is_usable = (width == 1 || array.order == std::endian::native) && array.dtype != DType::boolean;
+  if (const auto memory = is_usable && byte_count(array) >= least_mapped_bytes ? file.map_rest(width) : nullptr) {
+    const Tensor mapped = tensor_on(memory, array.column_major ? reversed(array.shape) : array.shape, array.dtype);
+    return array.column_major ? with_axes_reversed(mapped) : mapped;
+  }
   Tensor tensor = read_elements(file, array);
   file.require_end();
   return tensor;

@@ -13,6 +13,8 @@ namespace weft {
 
 static_assert(std::endian::native == std::endian::little, "the writers store elements as they lie in memory");
 
+constexpr std::uint64_t least_mapped_bytes = std::uint64_t{256} << 20;
+
 /// An array as it lies in a file.
 struct StoredArray : ArrayHeader {
   std::endian order = std::endian::little;
@@ -35,7 +37,7 @@ std::string describe(const ArrayHeader& array);
 
 /// Reads the elements that come next in the file, straight into their tensor.
 Tensor read_elements(InputFile& file, const StoredArray& array);
-/// The same for a file that ends with them.
+/// The same for a file that ends with them. From `least_mapped_bytes` on they are mapped, so they may outgrow memory.
 Tensor read_last_elements(InputFile& file, const StoredArray& array);
 
 /// Writes the elements little-endian, in row-major order.

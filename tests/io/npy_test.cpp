@@ -152,5 +152,19 @@ TEST_F(ArrayFile, SaysWhyAPathCannotBeRead) {
   expect_refused(read_array, "", "empty");
 }
 
+TEST_F(Npy, MapsAnArrayThatIsLargerThanMemory) {
+  // The file is a hole but for its two ends.
+  constexpr Index rows = Index{1} << 36;
+  std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (" + std::to_string(rows) + ", 1), }";
+  header.resize(118, ' ');
+  const auto path = file_with(std::string("\x93NUMPY\1\0\x76\0", 10) + header);
+  std::filesystem::resize_file(path, 128 + (4 * rows) - 4);
+  std::ofstream(path, std::ios::binary | std::ios::app) << std::string("\0\0\xc0\x3f", 4);
+  const Tensor last = read_npy(path).slice(0, rows - 2, rows);
+  EXPECT_THAT(last.to_vector(), testing::ElementsAre(0, 1.5));
+  last.assign(Tensor::ones({}));
+  EXPECT_EQ((read_npy(path)[{rows - 1, 0}]), 1.5);
+}
+
 }  // namespace
 }  // namespace weft
