@@ -12,7 +12,7 @@ BUILD_PACKAGES := ca-certificates ccache cmake g++ ninja-build libcli11-dev libf
                   libonnx-dev libprotobuf-dev protobuf-compiler libcsv-dev libfast-float-dev libzip-dev \
                   librandom123-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev npm:npm dataset-fashion-mnist
 TEST_PACKAGES := libclblast1 libgmock-dev libgtest-dev libonnx-testdata ocl-icd-libopencl1 oclgrind pocl-opencl-icd
-FORMAT_PACKAGES := clang-format-19 python3
+FORMAT_PACKAGES := clang-format-19 npm:npm python3
 LINT_PACKAGES := $(FORMAT_PACKAGES) clang-tidy-19 mypy:mypy shellcheck:shellcheck
 
 # The targets share one build folder and one package manager.
@@ -34,9 +34,10 @@ run: build
 	$(WEFT) test $(BUILD)/mnist.safetensors --data mnist
 
 test:
-	$(call configure,$(TEST_PACKAGES))
+	$(call configure,$(TEST_PACKAGES) $(if $(WEFT_BROWSER),,chromium:chromium))
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --preset $(PRESET) --parallel $(JOBS)
+	WEFT="$(abspath $(WEFT))" npm --prefix apps/studio/web test --silent
 
 # FILES limits these two to some files.
 lint:

@@ -16,7 +16,7 @@ export class Editor {
   /** From the start screen, by a card's title. */
   async start(title = "Empty design") {
     await this.page.locator(".cards").getByRole("button", { name: title }).click();
-    await expect(this.canvas).toHaveAttribute("aria-busy", "false");
+    await this.page.locator(".canvas[aria-busy=false]").waitFor();
   }
 
   box(name) {

@@ -22,6 +22,8 @@ import "./canvas.css";
 const viewports = new Map<string, Viewport>();
 /** From this many boxes, only those in view are drawn. */
 const manyBoxes = 80;
+/** Below this zoom, text is too small to read and is not drawn. */
+const textZoom = 0.25;
 const addingKeys = ["Shift", "Control", "Meta"];
 
 /** Hands back the earlier object for each that is unchanged, so that React Flow redraws only the others. */
@@ -66,6 +68,7 @@ function Flow({ place }: { place: string }) {
   const [dragged, setDragged] = useState(new Map<string, XYPosition>());
   const [hovered, setHovered] = useState<string>();
   const [isWiring, setWiring] = useState(false);
+  const [isFar, setFar] = useState(firstViewport.zoom < textZoom);
 
   const scene = useMemo(() => sceneOf(state), [state]);
   const [boxes, frames, links] = [useStable(scene.boxes), useStable(scene.frames), useStable(scene.links)];
@@ -147,7 +150,8 @@ function Flow({ place }: { place: string }) {
 
   return (
     <ReactFlow
-      className={isWiring ? "wiring" : undefined}
+      className={`${isWiring ? "wiring" : ""} ${isFar ? "far" : ""}`}
+      onMove={(_event, { zoom }) => setFar(zoom < textZoom)}
       {...{ nodes, edges, nodeTypes, edgeTypes }}
       {...{ onNodesChange, onNodeDrag, onEdgeClick, onDragOver, onDrop, onDoubleClick }}
       onInit={(flow) => {
@@ -181,7 +185,7 @@ function Flow({ place }: { place: string }) {
       deleteKeyCode={null}
       edgesFocusable={false}
       onlyRenderVisibleElements={boxes.length >= manyBoxes}
-      attributionPosition="top-right"
+      attributionPosition="bottom-right"
     >
       <Background gap={22} size={1.5} />
       <Tools />

@@ -52,8 +52,9 @@ function BoxView({ data }: NodeProps<Box>) {
           ))}
         </div>
       )}
+      {data.cost && <div className="box-cost clipped">{data.cost}</div>}
       {data.outer && <div className="box-outer clipped">reads {data.outer}</div>}
-      {faults.length > 0 ? <div className="box-fault">{faults[0]}</div> : <div className="box-cost">{data.cost}</div>}
+      {faults.length > 0 && <div className="box-fault">{faults[0]}</div>}
       <Ports ports={data.inputs} type="target" />
       <Ports ports={data.results} type="source" />
     </div>
@@ -75,16 +76,21 @@ function FrameView({ data }: NodeProps<Frame>) {
 const letterWidth = 5.7;
 
 function WireView({ id, data, sourceX, sourceY, targetX, targetY }: EdgeProps<Link>) {
-  const [path, x, y] = getBezierPath({ sourceX, sourceY, targetX, targetY });
-  const width = data ? (data.sizes.length + data.type.length + 1) * letterWidth + 12 : 0;
+  const [path] = getBezierPath({ sourceX, sourceY, targetX, targetY });
+  const label = data?.label;
+  const width = label ? (label.sizes.length + label.type.length + 1) * letterWidth + 10 : 0;
   return (
     <g data-wire={id}>
       <BaseEdge path={path} interactionWidth={26} />
-      {data?.sizes && (
-        <g className="wire-label" data-from={data.wire.from} transform={`translate(${x} ${y})`}>
-          <rect x={-width / 2} y={-8} width={width} height={16} rx={8} />
+      {label && (
+        <g
+          className="wire-label"
+          data-from={data.wire.from}
+          transform={`translate(${sourceX} ${sourceY + 12 + 14 * label.row})`}
+        >
+          <rect x={-width / 2} y={-7} width={width} height={14} rx={7} />
           <text>
-            {data.sizes} <tspan>{data.type}</tspan>
+            {label.sizes} <tspan>{label.type}</tspan>
           </text>
         </g>
       )}

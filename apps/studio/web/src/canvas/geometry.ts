@@ -1,11 +1,11 @@
 import type { Position } from "../api";
 import { entriesOf, findBlock, type Block, type Draft, type Graph } from "../design/draft";
 
-export const boxWidth = 184;
-export const boxHeight = 46;
+export const boxWidth = 192;
+export const boxHeight = 52;
 /** Room for a wire's label. */
-export const rowGap = 42;
-export const columnGap = 40;
+export const rowGap = 44;
+export const columnGap = 32;
 export const rowPitch = boxHeight + rowGap;
 export const frameMargin = 28;
 

@@ -1,5 +1,5 @@
 // Automatic layout, which ELK works out in a worker.
-import ELK, { type ElkExtendedEdge } from "elkjs/lib/elk-api";
+import ELK, { type ElkPort } from "elkjs/lib/elk-api";
 import type { Position } from "../api";
 import { entriesOf, findBlock, ownNames, type Block, type Draft, type Graph, type Item } from "../design/draft";
 import { applyEdit, type Edit } from "../design/edits";
@@ -38,12 +38,28 @@ function linksOf(graph: Graph): [number, number][] {
 
 async function layOut(graph: Graph, [left, top]: Position): Promise<Place[]> {
   const entries = entriesOf(graph);
-  const edges = linksOf(graph).map(([source, target], number): ElkExtendedEdge => ({
-    id: `e${number}`,
-    sources: [`${source}`],
-    targets: [`${target}`],
+  const links = linksOf(graph);
+  const edges = links.map(([source], link) => ({ id: `e${link}`, sources: [`s${source}`], targets: [`p${link}`] }));
+  const children = entries.map((_, number) => ({
+    id: `${number}`,
+    width: boxWidth,
+    height: boxHeight,
+    ports: [] as ElkPort[],
+    layoutOptions: { "elk.portConstraints": "FIXED_POS" },
   }));
-  const children = entries.map((_, number) => ({ id: `${number}`, width: boxWidth, height: boxHeight }));
+  // Ports in their order keep wires from crossing on the way in. All are near the middle, so that boxes line up.
+  links.forEach(([, target], link) => {
+    const ports = children[target]?.ports;
+    ports?.push({
+      id: `p${link}`,
+      x: boxWidth / 2 + ports.length / 100,
+      y: 0,
+      layoutOptions: { "elk.port.side": "NORTH" },
+    });
+  });
+  children.forEach(({ id, ports }) =>
+    ports.push({ id: `s${id}`, x: boxWidth / 2, y: boxHeight, layoutOptions: { "elk.port.side": "SOUTH" } }),
+  );
   const laid = await elk.layout({ id: "graph", layoutOptions, children, edges });
   // ELK leaves room between rows for wires that it routes. These are drawn as plain curves, so the rows close up.
   const tops = (laid.children ?? []).map(({ y = 0 }) => Math.round(y));

@@ -16,7 +16,7 @@ export const stage: {
 export const leastZoom = 0.05;
 /** Below this, a box cannot be read. */
 const legibleZoom = 0.62;
-const margin = 48;
+const margin = 56;
 
 export const entryOf = (target: Target) => findEntry(findBlock(studio().draft, blockOf(target)), target);
 
@@ -62,11 +62,12 @@ export function fittingViewport(legible: boolean): Viewport {
   const first = positions[0] ?? [0, 0];
   const fits = (size: number, room: number) => size * zoom <= room + 1;
   const centred = (width - bounds.width * zoom) / 2 - bounds.x * zoom;
-  const atFirst = Math.min(width / 2 - (first[0] + boxWidth / 2) * zoom, -bounds.x * zoom);
+  const startsInView = fits(first[0] + boxWidth - bounds.x, width);
+  const atFirst = startsInView ? -bounds.x * zoom : width / 2 - (first[0] + boxWidth / 2) * zoom;
   return {
     zoom,
     x: fits(bounds.width, width) ? centred : atFirst,
-    y: fits(bounds.height, height) ? (height - bounds.height * zoom) / 2 - bounds.y * zoom : (margin - first[1]) * zoom,
+    y: fits(bounds.height, height) ? (height - bounds.height * zoom) / 2 - bounds.y * zoom : -bounds.y * zoom,
   };
 }
 

@@ -33,7 +33,7 @@ export type BoxData = {
 
 export type Box = FlowNode<BoxData, "box">;
 export type Frame = FlowNode<{ graph: number; title: string; inactive: boolean; current: boolean }, "frame">;
-export type WireData = { wire: Wire & { graph: number }; sizes: string; type: string };
+export type WireData = { wire: Wire & { graph: number }; label?: { sizes: string; type: string; row: number } };
 /** One with no data is a shared buffer. */
 export type Link = Edge<WireData, "wire">;
 
@@ -130,17 +130,16 @@ class GraphScene {
     }
     const node = entry.value;
     const operator = this.operators.get(node.id);
-    const { parameters = 0, flops = 0 } =
-      (Object.hasOwn(this.checked?.nodes ?? {}, node.id) && this.checked?.nodes[node.id]) || {};
+    const { parameters = 0, flops = 0 } = this.checked?.nodes[node.id] ?? {};
     // A layer's weight ports would only distract. Its form still offers them.
     const inputs = inputPorts(node, operator).filter(({ spare }) => !(spare && operator?.ownsWeights));
     return {
       title: operator?.name ?? node.operator,
       note: node.id,
       detail: nodeSummary(node, operator),
-      cost: [parameters > 0 && `${shortCount(parameters)} parameters`, flops > 0 && `${shortCount(flops)} FLOPs`]
+      cost: [parameters > 0 && `${shortCount(parameters)} params`, flops > 0 && `${shortCount(flops)} FLOPs`]
         .filter(Boolean)
-        .join("\n"),
+        .join(", "),
       category: operator?.category ?? "unknown",
       inputs: place(inputs),
       results: place(resultPorts(node, operator, this.read.get(node.id) ?? new Set())),
@@ -172,12 +171,22 @@ class GraphScene {
   }
 
   links(): Link[] {
-    return wiresOf(this.graph).flatMap(({ from, to }) => {
-      const source = this.sourceOf(from);
-      if (!this.names.has(source.name)) return [];
-      const { inputs, nodes } = this.checked ?? {};
+    const wires = wiresOf(this.graph)
+      .map((wire) => ({ ...wire, source: this.sourceOf(wire.from) }))
+      .filter(({ source }) => this.names.has(source.name));
+    // Wires from one port share a label there. It goes with the last, which is drawn over the others.
+    const labelled = new Set(
+      new Map(wires.map((wire) => [`${wire.source.result} ${wire.source.name}`, wire])).values(),
+    );
+    const { inputs, nodes } = this.checked ?? {};
+    return wires.map((found) => {
+      const { source, from, to } = found;
       const type = source.kind === "input" ? inputs?.[source.name] : nodes?.[source.name]?.results?.[source.result];
       const wire = { graph: this.number, from, to };
+      const isLabelled = type?.shape && labelled.has(found);
+      const label = isLabelled
+        ? { sizes: sizesText(type.shape), type: shortType(type.type), row: source.result % 2 }
+        : undefined;
       return {
         id: wireId(wire),
         type: "wire",
@@ -185,7 +194,7 @@ class GraphScene {
         sourceHandle: handleId(source.result),
         target: boxId({ graph: this.number, ...to }),
         targetHandle: handleId(to.port),
-        data: { wire, sizes: type?.shape ? sizesText(type.shape) : "", type: type?.shape ? shortType(type.type) : "" },
+        data: { wire, label },
       };
     });
   }

@@ -2,6 +2,8 @@ import type { CheckedGraph, Fault, Operator } from "../api";
 import { allNames, blocksOf, type BodyStep, type Entry, type Graph, type Item } from "./draft";
 import { inputPorts } from "./operators";
 
+const unwired = "Wire a result into this output.";
+
 /** An output may share its name with the node that it gives. */
 const isOfOutput = ({ subject, message }: Fault) => message.includes(`output "${subject}": `);
 
@@ -9,7 +11,7 @@ const isOfOutput = ({ subject, message }: Fault) => message.includes(`output "${
 export function faultsOf(entry: Entry, operator: Operator | undefined, checked: CheckedGraph | undefined): string[] {
   const faults = checked?.faults ?? [];
   const own = faults.filter((fault) => fault.subject === entry.name && isOfOutput(fault) === (entry.kind === "output"));
-  if (entry.kind === "output" && !entry.value.from) return ["Wire a result into this output."];
+  if (entry.kind === "output" && !entry.value.from) return [unwired];
   if (entry.kind !== "node" || faults.length === 0) return own.map(({ cause }) => cause);
 
   // The engine counts inputs, where the user sees an empty port.
@@ -22,6 +24,14 @@ export function faultsOf(entry: Entry, operator: Operator | undefined, checked: 
   const inner = new Set([...bodies.flatMap((body) => [...allNames(body)]), ...outputs.map(({ name }) => name)]);
   const within = faults.filter(({ subject }) => inner.has(subject));
   return [...own.map(({ cause }) => cause), ...within.map(({ subject }) => `Open its body: “${subject}” has a fault.`)];
+}
+
+/** The engine's cause, unless the canvas has a plainer way to say what to do. */
+export function adviceOn(fault: Fault): string {
+  if (fault.cause.startsWith('it reads "",')) return unwired;
+  return fault.cause === "the graph has no output"
+    ? "The graph has no output. Add an Output after its last node."
+    : fault.cause;
 }
 
 /** The item that a fault is about, and the way to the body that holds it. */

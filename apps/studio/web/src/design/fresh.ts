@@ -18,9 +18,16 @@ const usual: Record<string, Record<string, Setting>> = {
   Dense: { outputs: 64 },
   Conv: { channels: 16, kernel: 3 },
   ConvTranspose: { channels: 16, kernel: 3 },
-  RNN: { hidden_size: 32 },
-  LSTM: { hidden_size: 32 },
-  GRU: { hidden_size: 32 },
+  Resize: { scales: [1, 1, 2, 2] },
+  Resample: { scales: [2, 2] },
+  AffineGrid: { size: [1, 1, 8, 8] },
+  MelWeightMatrix: {
+    num_mel_bins: 40,
+    dft_length: 512,
+    sample_rate: 16000,
+    lower_edge_hertz: 0,
+    upper_edge_hertz: 8000,
+  },
   Reshape: { shape: [0, -1] },
   Expand: { shape: [1] },
   Split: { num_outputs: 2 },
@@ -41,6 +48,14 @@ const byName: Record<string, Setting> = {
   size: 5,
   width: 2,
   height: 2,
+  repeats: [1, 1, 2, 2],
+  pooled_shape: [2, 2],
+  image_shape: [4, 4],
+  block_shape: [2, 2],
+  frame_step: 16,
+  hidden: 32,
+  count: 1000,
+  features: 32,
   path: "",
 };
 
@@ -54,11 +69,11 @@ export function requiredSettings(attributes: Attribute[]): Record<string, Settin
   );
 }
 
-/** A loop's body starts by handing its carried value back unchanged. */
+/** A loop's body starts by handing its value back unchanged. */
 function freshBody(operator: Operator, names: Set<string>): Graph {
-  const wanted = { Loop: ["trip", "carried"], Scan: ["carried", "slice"] }[operator.name] ?? [];
+  const wanted = { Loop: ["trip", "carried"], Scan: ["slice"] }[operator.name] ?? [];
   const inputs = wanted.map((name) => ({ name: claimName(name, names) }));
-  const from = inputs[wanted.indexOf("carried")]?.name ?? "";
+  const from = inputs.at(-1)?.name ?? "";
   return { ...emptyGraph(), inputs, outputs: [{ name: from ? "next" : "result", from }] };
 }
 

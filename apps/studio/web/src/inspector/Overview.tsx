@@ -3,9 +3,9 @@ import { replaceHead, type CheckedGraph } from "../api";
 import { beside } from "../canvas/geometry";
 import { openBlock, reveal, select } from "../canvas/navigation";
 import { Button, Field, IconButton, Notice, Section, TextInput } from "../controls";
-import { draftOf, emptyGraph, graphTitle, isFrozen, setTitle, type Graph } from "../design/draft";
-import { locateFault } from "../design/faults";
-import { complain, studio, subjectOf, tell, update, useCheckedSet, useStudio, type Target } from "../store";
+import { draftOf, emptyGraph, entriesOf, graphTitle, isFrozen, setTitle, type Graph } from "../design/draft";
+import { adviceOn, locateFault } from "../design/faults";
+import { complain, studio, subjectOf, tell, useCheckedSet, useStudio, type Target } from "../store";
 import { edit, tryEdit } from "../store/history";
 import { freezeEdit } from "./NodeForm";
 
@@ -33,7 +33,8 @@ function Faults() {
       ))}
       {located.map((entry, place) => (
         <button key={place} className="notice error" title="Show it" onClick={() => show(entry)}>
-          {entry.fault.message}
+          {entry.fault.subject && <strong>{entry.fault.subject}: </strong>}
+          {adviceOn(entry.fault)}
         </button>
       ))}
     </Section>
@@ -160,17 +161,12 @@ export function Overview() {
   const learns = checked !== undefined && checked.parameters > 0;
   return (
     <>
-      <Section title="Next">
-        {learns && checked.faults.length === 0 && graph.outputs.length > 0 && (
-          <Button kind="primary" icon="play" onClick={() => update({ screen: "train" })}>
-            Train this network
-          </Button>
-        )}
+      <Section title="Design">
         <p className="help">
           Click a box to change it, or a wire to see its values. Double-click the canvas to add more.
         </p>
       </Section>
-      <Faults />
+      {set.graphs.some((graph) => entriesOf(graph).length > 0) && <Faults />}
       {learns && hasWeights && <FineTuning graph={graph} checked={checked} />}
       <Section title="Graphs" action={<IconButton icon="add" label="Add a graph" onClick={addGraph} />}>
         {set.graphs.map((graph, place) => (

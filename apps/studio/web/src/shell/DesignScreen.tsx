@@ -4,7 +4,7 @@ import { plural, shortCount } from "../canvas/labels";
 import { openBlock, select } from "../canvas/navigation";
 import { Palette } from "../canvas/Palette";
 import { Icon, IconButton, Tabs } from "../controls";
-import { claimName, emptyGraph, setTitle } from "../design/draft";
+import { claimName, emptyGraph, entriesOf, setTitle } from "../design/draft";
 import type { Edit } from "../design/edits";
 import { Inspector } from "../inspector/Inspector";
 import { Variables } from "../inspector/Variables";
@@ -58,6 +58,7 @@ function StatusBar() {
   const running = graphs.filter((_, place) => set?.graphs[place]?.active !== false);
   const total = (key: "parameters" | "flops") => running.reduce((sum, graph) => sum + graph[key], 0);
   const faults = [checked, ...graphs].flatMap((part) => part?.faults ?? []).length + Number(isUnread);
+  if (set?.graphs.every((graph) => entriesOf(graph).length === 0)) return <footer className="status-bar" />;
   return (
     <footer className="status-bar row">
       {faults > 0 ? (
