@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "ops/entry.h"
 #include "ops/exponentials.h"
+#include "ops/noted_call.h"
 #include "ops/operands.h"
 #include "weft/ops/comparison.h"
 
@@ -121,6 +122,7 @@ Tensor mish(const Tensor& x) {
 }
 
 Tensor softplus(const Tensor& x) {
+  if (is_noting()) return noted("Softplus", {x}).front();
   return in_working_type(x, [](const Tensor& wide) {
     const Tensor value = without_gradients([&] { return relu(wide) + softplus_excess(wide); });
     // The derived gradient would be wrong at the kink of relu and abs.
@@ -150,10 +152,14 @@ Tensor affine(const Tensor& x, double alpha, double beta) {
   });
 }
 
-Tensor leaky_relu(const Tensor& x, double slope) { return where(x > 0, x, x * slope); }
+Tensor leaky_relu(const Tensor& x, double slope) {
+  if (is_noting()) return noted("LeakyRelu", {x}, {{"alpha", slope}}).front();
+  return where(x > 0, x, x * slope);
+}
 Tensor leaky_relu(const Tensor& x) { return leaky_relu(x, leaky_slope); }
 
 Tensor elu(const Tensor& x, double alpha) {
+  if (is_noting()) return noted("Elu", {x}, {{"alpha", alpha}}).front();
   return in_working_type(x, [&](const Tensor& wide) { return exponential_linear(wide, alpha, 1); });
 }
 Tensor elu(const Tensor& x) { return elu(x, elu_alpha); }
@@ -198,6 +204,7 @@ Tensor shrink(const Tensor& x, double threshold, double bias) {
 }
 
 Tensor parametric_relu(const Tensor& x, const Tensor& slope) {
+  if (is_noting()) return noted("PRelu", {x, slope}).front();
   if (broadcast_shapes("parametric_relu", x.shape(), slope.shape()) != x.shape()) {
     fail("parametric_relu: slope {} must broadcast to input {}", slope.shape(), x.shape());
   }

@@ -1,5 +1,6 @@
 #include "core/fail.h"
 #include "ops/normalizing.h"
+#include "ops/noted_call.h"
 #include "ops/operands.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/comparison.h"
@@ -192,6 +193,11 @@ Tensor batch_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, con
   check_epsilon("batch_norm", options.epsilon);
   if (!(options.momentum >= 0 && options.momentum <= 1)) {
     fail("batch_norm: momentum must be from 0 to 1, not {}", options.momentum);
+  }
+  if (is_noting() && !options.training && weight.rank() == 1) {
+    return noted("BatchNormalization", {x, weight, bias, running.mean, running.variance},
+                 {{"epsilon", options.epsilon}, {"momentum", options.momentum}})
+        .front();
   }
   const DType type = floating_type(promote(x.dtype(), weight.dtype()));
   const Tensor wide = x.to(working_type(type));

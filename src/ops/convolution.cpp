@@ -2,6 +2,7 @@
 
 #include "core/fail.h"
 #include "ops/entry.h"
+#include "ops/noted_call.h"
 #include "ops/operands.h"
 #include "ops/window.h"
 #include "tensor/primitives.h"
@@ -98,6 +99,12 @@ Tensors apply_filters(std::string_view name, Direction direction, const Call& ca
   return {result};
 }
 
+Attributes attributes_of(const ConvolutionOptions& options) {
+  return with_padding(
+      {{"stride", list_value(options.stride)}, {"dilation", list_value(options.dilation)}, {"groups", options.groups}},
+      options.padding);
+}
+
 std::vector<Attribute> filter_attributes(std::initializer_list<Attribute> more) {
   std::vector<Attribute> attributes{
       optional(count_attribute("channels", "The number of output channels; needed unless the weight is an input")),
@@ -118,6 +125,7 @@ std::vector<Attribute> filter_attributes(std::initializer_list<Attribute> more) 
 }  // namespace
 
 Tensor convolution(const Tensor& x, const Tensor& filters, const Tensor& bias, const ConvolutionOptions& options) {
+  if (is_noting()) return noted("Conv", {x, filters, bias}, attributes_of(options)).front();
   constexpr std::string_view caller = "convolution";
   check_filter_rank(caller, x.shape(), filters.shape());
   const Sliding window(caller, x.shape(), filters.shape().from(2), options.stride, options.padding, options.dilation);

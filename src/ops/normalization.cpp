@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "ops/normalizing.h"
+#include "ops/noted_call.h"
 #include "ops/operands.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/reduction.h"
@@ -107,6 +108,7 @@ Shape row_part(std::string_view caller, const Shape& input, const Attributes& at
 Tensors apply_layer_norm(const Call& call) {
   constexpr std::string_view name = "LayerNormalization";
   const auto [scale, bias] = parameters_of(name, call, {"scale"});
+  if (is_noting() && call.wanted == 1) return noted(name, {call.inputs[0], scale, bias}, call.attributes);
   const DType type = result_type(call.inputs[0], scale);
   const Tensor x = stashed(name, call, type);
   const Population population = axes_from(resolve_axis(name, axis_of(call), x.shape()), x.shape());
@@ -165,6 +167,10 @@ Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, con
   const Population population = axes_under("layer_norm", x, weight);
   check_like_weight("layer_norm", "bias", bias, weight);
   check_epsilon("layer_norm", options.epsilon);
+  if (is_noting())
+    return noted("LayerNormalization", {x, weight, bias},
+                 {{"axis", Index{-weight.rank()}}, {"epsilon", options.epsilon}})
+        .front();
   const DType type = result_type(x, weight);
   return multiply_add(standardize(x.to(working_type(type)), population, options.epsilon), weight, bias).to(type);
 }

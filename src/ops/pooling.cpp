@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "ops/entry.h"
+#include "ops/noted_call.h"
 #include "ops/operands.h"
 #include "ops/window.h"
 #include "tensor/primitives.h"
@@ -150,6 +151,15 @@ MaxPoolOptions options_of(std::string_view name, const Call& call) {
   return {list_of(call, "stride"), padding_of(name, call), list_of(call, "dilation"), flag_of(call, "ceil_mode")};
 }
 
+/// `more`, and the attributes that `options_of` reads.
+Attributes attributes_of(const Shape& size, const MaxPoolOptions& options, Attributes more = {}) {
+  more.insert({{"kernel", list_value(size)},
+               {"stride", list_value(options.stride)},
+               {"dilation", list_value(options.dilation)},
+               {"ceil_mode", options.round_up}});
+  return with_padding(std::move(more), options.padding);
+}
+
 Tensors apply_max_pool(const Call& call) {
   const MaxPoolOptions options = options_of("MaxPool", call);
   const Shape size = list_of(call, "kernel");
@@ -186,6 +196,7 @@ Operator windowed(Operator entry, Attributes onnx_defaults = {}) {
 }  // namespace
 
 Tensor max_pool(const Tensor& x, const Integers& size, const MaxPoolOptions& options) {
+  if (is_noting()) return noted("MaxPool", {x}, attributes_of(size, options)).front();
   return Pooling("max_pool", x.shape(), size, options).maxima(x);
 }
 
@@ -194,8 +205,12 @@ Tensor max_pool_indices(const Tensor& x, const Integers& size, const MaxPoolOpti
 }
 
 Tensor average_pool(const Tensor& x, const Integers& size, const AveragePoolOptions& options) {
-  const Pooling pooling("average_pool", x.shape(), size,
-                        {options.stride, options.padding, options.dilation, options.round_up});
+  const MaxPoolOptions window{options.stride, options.padding, options.dilation, options.round_up};
+  if (is_noting()) {
+    return noted("AveragePool", {x}, attributes_of(size, window, {{"count_include_pad", options.count_padding}}))
+        .front();
+  }
+  const Pooling pooling("average_pool", x.shape(), size, window);
   return in_working_type(x, [&](const Tensor& wide) { return pooling.means(wide, options.count_padding); });
 }
 
@@ -209,6 +224,7 @@ Tensor global_max_pool(const Tensor& x) {
 }
 
 Tensor global_average_pool(const Tensor& x) {
+  if (is_noting()) return noted("GlobalAveragePool", {x}).front();
   return mean(x, spatial_axes("global_average_pool", x.shape()), {.keep_dims = true});
 }
 

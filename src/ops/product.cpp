@@ -7,6 +7,7 @@
 #include "ir/shape_rules.h"
 #include "ops/entry.h"
 #include "ops/exact_product.h"
+#include "ops/noted_call.h"
 #include "ops/operands.h"
 #include "tensor/primitives.h"
 #include "weft/ops/arithmetic.h"
@@ -117,6 +118,7 @@ Tensor gemm(const Tensor& a, const Tensor& b, const Tensor& c, const GemmOptions
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
+  if (is_noting() && x.rank() == 2) return noted("Gemm", {x, weight, bias}, {{"transB", true}}).front();
   if (x.rank() == 0 || weight.rank() != 2 || x.shape().back() != weight.size(1)) {
     fail("linear: input {} does not fit weight {}: they must be [..., in] and [out, in]", x.shape(), weight.shape());
   }

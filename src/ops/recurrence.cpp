@@ -1,6 +1,8 @@
+#include <array>
 #include <span>
 
 #include "core/fail.h"
+#include "ops/noted_call.h"
 #include "ops/operands.h"
 #include "ops/sequences.h"
 #include "weft/ops/activation.h"
@@ -143,9 +145,31 @@ void check(const Kind& kind, const Tensor& x, const RecurrentWeights& weights, c
   }
 }
 
+/// With the steps first, since runtimes lack the other layout.
+RecurrentResult run_noted(const Kind& kind, const Tensor& x, const RecurrentWeights& weights,
+                          const RecurrentOptions& options) {
+  constexpr std::array directions{"forward", "reverse", "bidirectional"};
+  const auto swap_batch = [&](const Tensor& tensor) {
+    return options.batch_first && tensor.defined() ? tensor.transpose(0, 1) : tensor;
+  };
+  Attributes attributes{{"direction", directions.at(static_cast<std::size_t>(options.direction))}};
+  if (options.clip) attributes["clip"] = *options.clip;
+  if (kind.keeps_bias_apart) attributes["linear_before_reset"] = true;
+  std::vector<Tensor> inputs{swap_batch(x), weights.input,   weights.hidden,
+                             weights.bias,  options.lengths, swap_batch(options.initial.hidden)};
+  if (kind.has_cell) {
+    attributes["input_forget"] = options.input_forget;
+    inputs.insert(inputs.end(), {swap_batch(options.initial.cell), weights.peepholes});
+  }
+  const std::vector<Tensor> results = noted(kind.name, inputs, attributes, kind.has_cell ? 3 : 2);
+  return {options.batch_first ? results[0].permute({2, 0, 1, 3}) : results[0],
+          {swap_batch(results[1]), kind.has_cell ? swap_batch(results[2]) : Tensor()}};
+}
+
 RecurrentResult run(const Kind& kind, const Tensor& x, const RecurrentWeights& weights,
                     const RecurrentOptions& options) {
   check(kind, x, weights, options);
+  if (is_noting() && options.activations.empty()) return run_noted(kind, x, weights, options);
   const DeviceScope scope(x.device());
   const DType type = common_floating_type({x, weights.input, weights.hidden});
   const DType working = working_type(type);

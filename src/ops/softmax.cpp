@@ -1,6 +1,7 @@
 #include "core/fail.h"
 #include "ops/entry.h"
 #include "ops/exponentials.h"
+#include "ops/noted_call.h"
 #include "ops/operands.h"
 #include "ops/population.h"
 #include "weft/ops/activation.h"
@@ -38,6 +39,7 @@ Operator entry_along_axes(std::string_view name, std::vector<std::string_view> a
 }  // namespace
 
 Tensor softmax(const Tensor& x, const Integers& axes) {
+  if (is_noting() && axes.rank() == 1) return noted("Softmax", {x}, {{"axis", axes[0]}}).front();
   const AxisSet chosen = chosen_axes("softmax", x, axes);
   if (x.elements() == 0) return x.to(floating_type(x.dtype()));
   const Tensor result = in_working_type(x, [&](const Tensor& wide) {
@@ -54,6 +56,7 @@ Tensor softmax(const Tensor& x, const Integers& axes) {
 Tensor softmax(const Tensor& x) { return softmax(x, class_axis); }
 
 Tensor log_softmax(const Tensor& x, const Integers& axes) {
+  if (is_noting() && axes.rank() == 1) return noted("LogSoftmax", {x}, {{"axis", axes[0]}}).front();
   const AxisSet chosen = chosen_axes("log_softmax", x, axes);
   if (x.elements() == 0) return x.to(floating_type(x.dtype()));
   return in_working_type(x, [&](const Tensor& wide) {
