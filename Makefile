@@ -53,6 +53,8 @@ peers:
 	bench/install-peers
 
 crosscheck: build peers
+	$(call configure,$(TEST_PACKAGES))
+	cmake --build $(BUILD) --parallel $(JOBS) --target exchange_tests operators_tests
 	crosscheck/run $(WEFT) --device $(DEVICE)
 
 # WORKLOADS limits the race to some names from bench/workloads.json.

@@ -39,6 +39,7 @@ void run_test(const Arguments& arguments);
 void run_predict(const Arguments& arguments);
 void run_design(const Arguments& arguments);
 void run_bench(const Arguments& arguments);
+void run_export(const Arguments& arguments);
 void run_inspect(const Arguments& arguments);
 /// The part of `run_inspect` for designs and ONNX files.
 void inspect_design(const Arguments& arguments);

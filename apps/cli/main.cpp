@@ -212,6 +212,19 @@ void describe_bench(CLI::App& command, Arguments& arguments) {
   weft bench digits.safetensors --set batch=64 --device cpu --json)");
 }
 
+void describe_export(CLI::App& command, Arguments& arguments) {
+  add_path(command, "file", "FILE", "A .safetensors model, a .weft design or an .onnx file", arguments.file)
+      ->required();
+  add_path(command, "--out", "FILE", "An .onnx file, or a .weft design with its weights beside it", arguments.out)
+      ->required();
+  add_design_options(command, arguments);
+  add_json(command, arguments);
+  command.footer(R"(Examples:
+  weft export digits.safetensors --out digits.onnx
+  weft export filter.weft --set window=20 --out filter.onnx
+  weft export net.onnx --out net.weft)");
+}
+
 void describe_inspect(CLI::App& command, Arguments& arguments) {
   add_path(command, "file", "FILE", "A .safetensors model, a .weft design, an .onnx file, or .npy, .npz or IDX arrays",
            arguments.file)
@@ -264,6 +277,7 @@ int run(int count, char** words) {
   add_command("predict", "Give a model's answer to each row", describe_predict, run_predict);
   add_command("run", "Run a design, an ONNX file or a model", describe_run, run_design);
   add_command("bench", "Time one call of a design, an ONNX file or a model", describe_bench, run_bench);
+  add_command("export", "Save a model or a design as ONNX, or as an editable design", describe_export, run_export);
   add_command("inspect", "Describe a model, a design, an ONNX file or arrays", describe_inspect, run_inspect);
   add_command("ops", "List the operators that designs and --layers can use", describe_ops, run_ops);
   add_command("devices", "List and test the CPU and the graphics adapters", describe_list, run_devices);

@@ -5,22 +5,10 @@
 
 #include "cli/files.h"
 #include "weft/exchange/onnx_import.h"
-#include "weft/model/model.h"
+#include "weft/exchange/trace.h"
 
 namespace weft::cli {
 namespace {
-
-WeightedDesign answering_design(const Model& model) {
-  Graph graph = model.network().graph();
-  if (classifies(model.task().loss)) {
-    std::string id = "answer";
-    while (std::ranges::count(graph.nodes, id, &Graph::Node::id) > 0 || id == graph.inputs.front().name) id += '_';
-    std::string& source = graph.outputs.front().source;
-    graph.nodes.push_back({id, model.task().loss == Loss::cross_entropy ? "Softmax" : "Sigmoid", {source}});
-    source = id;
-  }
-  return {design_of(std::move(graph)), model.network().state()};
-}
 
 /// The texts that name its sources' files: their own settings, or the variables that those read.
 std::set<std::string*> source_paths(DesignSet& set) {

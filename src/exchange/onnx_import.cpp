@@ -315,6 +315,18 @@ void hold_statistics(Graph& graph) {
   });
 }
 
+void keep_output_types(const onnx::GraphProto& written, const Graph& graph, TextMap& metadata) {
+  const auto hides_types = [](const Graph::Node& node) {
+    const Operator* entry = find_operator(node.operator_name);
+    return entry == nullptr || entry->reads_values || !node.wires.empty() || !node.bodies.empty();
+  };
+  if (std::ranges::none_of(graph.nodes, hides_types)) return;
+  for (const auto& output : written.output()) {
+    metadata[std::string(onnx_notes::output_type) + output.name()] =
+        onnx_notes::to_hex(output.type().SerializeAsString());
+  }
+}
+
 }  // namespace
 }  // namespace importing
 
@@ -331,6 +343,7 @@ WeightedDesign parse_onnx(std::string_view bytes, const std::filesystem::path& f
   importing::hold_statistics(draft.graph);
   WeightedDesign weighted{design_of(draft.graph), draft.state()};
   weighted.design.metadata = importing::metadata_of(model);
+  importing::keep_output_types(model.graph(), draft.graph, weighted.design.metadata);
   return weighted;
 }
 

@@ -21,6 +21,8 @@ constexpr std::string_view doc_string = "onnx.doc_string";
 constexpr std::string_view model_domain = "onnx.domain";
 /// In decimal.
 constexpr std::string_view model_version = "onnx.model_version";
+/// Followed by an output's name: its `TypeProto`, through `to_hex`. Only for a graph whose types checking may not find.
+constexpr std::string_view output_type = "onnx.output_type.";
 
 std::string to_hex(std::string_view bytes);
 /// Throws on anything but pairs of hexadecimal digits.
