@@ -190,9 +190,9 @@ const Cases columns("columns", [] {
       {.word = "EncodeColumns:categories=3,0:flagged=1",
        .inputs = {doubles({1, 5, 2, missing, missing, 1}, {3, 2})},
        .outputs = {doubles({1, 0, 1, 0, 0, 0, 0, 0, 0, 1, -1, 0, 0, 0, 0}, {3, 5})},
+       .differentiable = false,
        .weights = {doubles({0, 3}, {2}), doubles({1, 2}, {2}), doubles({0, 0}, {2}), doubles({9, 9}, {2}), count,
-                   doubles({1, 1, 0, 1}, {4})},
-       .differentiable = false},
+                   doubles({1, 1, 0, 1}, {4})}},
   };
 });
 
