@@ -10,7 +10,8 @@ HIGHWAY := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/weft/highway
 
 BUILD_PACKAGES := ca-certificates ccache cmake g++ ninja-build libcli11-dev libfmt-dev libjpeg-dev libpng-dev \
                   libonnx-dev libprotobuf-dev protobuf-compiler libcsv-dev libfast-float-dev libzip-dev \
-                  librandom123-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev npm:npm dataset-fashion-mnist
+                  librandom123-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev libcpp-httplib-dev pkgconf \
+                  npm:npm dataset-fashion-mnist
 TEST_PACKAGES := libclblast1 libgmock-dev libgtest-dev libonnx-testdata ocl-icd-libopencl1 oclgrind pocl-opencl-icd
 FORMAT_PACKAGES := clang-format-19 npm:npm python3
 LINT_PACKAGES := $(FORMAT_PACKAGES) clang-tidy-19 mypy:mypy shellcheck:shellcheck

@@ -58,6 +58,9 @@ if(TARGET cli_tests AND TARGET weft_cli)
   add_dependencies(exchange_tests weft_cli)
 endif()
 
+target_link_libraries(studio_server_tests PRIVATE PkgConfig::httplib)
+add_dependencies(studio_server_tests weft_product)
+
 add_test(NAME Install.GivesAPackageThatWorksWhereverItIsMoved
          COMMAND ${CMAKE_COMMAND} -D build=${PROJECT_BINARY_DIR} -D generator=${CMAKE_GENERATOR}
                  -D compiler=${CMAKE_CXX_COMPILER} "-Dflags=${CMAKE_CXX_FLAGS}" -D with_mnist=${WEFT_MNIST}

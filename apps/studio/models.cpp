@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "model/final_nodes.h"
+#include "model/schema_format.h"
 #include "studio/studio.h"
 #include "studio/subject.h"
 #include "weft/random.h"
@@ -11,6 +12,8 @@ namespace {
 
 constexpr const char* loss_key = "studio.loss";
 constexpr const char* classes_key = "studio.classes";
+constexpr const char* baseline_key = "studio.baseline";
+constexpr const char* columns_key = "studio.columns";
 
 /// A design's answer is its output, so it classifies only if it ends in probabilities.
 Task task_of(const Design& design, Graph graph) {
@@ -38,16 +41,28 @@ Model chosen_model(Studio& studio, const Fields& request, const Dataset* data) {
   const State weights = weighted.weights_of(set, graph);
   if (data != nullptr) return weights.empty() ? new_model(graph, *data) : pretrained_model(graph, weights, *data);
   seed(0);
-  const Task task = task_of(weighted.design, graph);
-  return weights.empty() ? Model(graph, task) : Model(graph, task, weights);
+  const TextMap& metadata = weighted.design.metadata;
+  Task task = task_of(weighted.design, graph);
+  if (metadata.contains(columns_key)) task.schema = parse_schema(metadata.at(columns_key));
+  Model model = weights.empty() ? Model(graph, task) : Model(graph, task, weights);
+  if (metadata.contains(baseline_key)) {
+    const auto baseline = parse_json(metadata.at(baseline_key)).get<std::vector<double>>();
+    if (std::ssize(baseline) == model.answer_shape().elements()) model.set_baseline(baseline);
+  }
+  return model;
 }
 
 void note_task(Design& design, const Task& task) {
   design.metadata[loss_key] = weft::name_of(task.loss);
   if (!task.classes.empty()) design.metadata[classes_key] = text_of(task.classes);
+  if (!task.baseline.empty()) design.metadata[baseline_key] = text_of(task.baseline);
+  if (task.schema) design.metadata[columns_key] = weft::text_of(*task.schema);
 }
 
-void forget_classes(Design& design) { design.metadata.erase(classes_key); }
+void forget_classes(Design& design) {
+  design.metadata.erase(classes_key);
+  design.metadata.erase(baseline_key);
+}
 
 Json json_of(const Score& score) { return cli::record_of(score); }
 

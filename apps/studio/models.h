@@ -11,7 +11,7 @@ struct Studio;
 /// The client's `ModelChoice`, on the calling thread's device. A design is fitted to `data`, if there is any.
 Model chosen_model(Studio& studio, const Fields& request, const Dataset* data = nullptr);
 
-/// Keeps a model's loss and class names in the metadata of its design, for when that becomes a model again.
+/// Keeps a model's task in the metadata of its design, for when that becomes a model again.
 void note_task(Design& design, const Task& task);
 void forget_classes(Design& design);
 

@@ -168,7 +168,8 @@ void Training::train_by(Devices& devices, const TrainingPlan& plan) {
                    {.on_start = std::bind_front(&Observer::start, &observer),
                     .on_progress = std::bind_front(&Observer::advance, &observer),
                     .on_epoch = std::bind_front(&Observer::end_epoch, &observer),
-                    .should_stop = std::bind_front(&Observer::should_stop, &observer)});
+                    .should_stop = std::bind_front(&Observer::should_stop, &observer),
+                    .on_note = arguments.model.on_note});
   } catch (const std::bad_alloc&) {
     error = "out of memory: try a smaller batch, network or data set";
   } catch (const std::exception& failure) {

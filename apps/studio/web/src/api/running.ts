@@ -42,7 +42,7 @@ export interface ValueSummary {
   type: ElementType;
   shape: number[];
   statistics: Statistics;
-  /** Whether it is [H, W], [H, W, 3 or 4] or [3 or 4, H, W], apart from leading axes, with sides of 8 or more. */
+  /** Whether it is [H, W], [H, W, 1, 3 or 4] or [3, H, W], apart from leading axes, with sides of 8 or more. */
   looksLikeImage: boolean;
 }
 
@@ -114,7 +114,7 @@ export const getValues = (address: ValueAddress, window: ValueWindow, signal?: A
   postCancellable<Values>("values/window", { ...address, ...window }, signal);
 
 /**
- * `index` counts through the leading axes, and `planes` tells how many there are. Values within 0 to 1 or 0 to 255 are
+ * `index` counts through the leading axes, and `planes` tells how many there are. Values within 0 to 1, and bytes, are
  * taken as such, and others are stretched. Sides past 2,048 are thinned.
  */
 export const getImage = (address: ValueAddress, index = 0, signal?: AbortSignal) =>
