@@ -1,3 +1,5 @@
+#include "cli/ops.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -98,37 +100,10 @@ std::string describe_fully(const Operator& entry) {
   return text;
 }
 
-Record record_of(const std::vector<Port>& ports) {
+Record record_of_ports(const std::vector<Port>& ports) {
   Record records = Record::array();
   for (const Port& port : ports) records.push_back({{"name", port.name}, {"count", text_of(port.count).name}});
   return records;
-}
-
-Record record_of(const Attribute& attribute) {
-  Record record{{"name", attribute.name},
-                {"aliases", attribute.aliases},
-                {"type", name_of(attribute.type)},
-                {"help", attribute.help},
-                {"required", !attribute.default_value && !attribute.optional}};
-  if (attribute.default_value) record["default"] = cli::record_of(*attribute.default_value);
-  if (std::isfinite(attribute.low)) record["min"] = attribute.low;
-  if (std::isfinite(attribute.high)) record["max"] = attribute.high;
-  if (!attribute.words.empty()) record["words"] = attribute.words;
-  return record;
-}
-
-Record record_of(const Operator& entry) {
-  Record record{{"name", entry.name},
-                {"aliases", entry.aliases},
-                {"help", entry.help},
-                {"category", name_of(entry.category)},
-                {"inputs", record_of(entry.inputs)},
-                {"outputs", record_of(entry.outputs)},
-                {"attributes", Record::array()},
-                {"bodies", entry.bodies},
-                {"onnx", entry.onnx ? Record(onnx_name(entry)) : Record()}};
-  for (const Attribute& attribute : entry.attributes) record["attributes"].push_back(record_of(attribute));
-  return record;
 }
 
 std::string escaped(std::string_view text) {
@@ -180,6 +155,33 @@ Names and aliases match in any letter case, with or without spaces and underscor
 }
 
 }  // namespace
+
+Record record_of(const Attribute& attribute) {
+  Record record{{"name", attribute.name},
+                {"aliases", attribute.aliases},
+                {"type", name_of(attribute.type)},
+                {"help", attribute.help},
+                {"required", !attribute.default_value && !attribute.optional}};
+  if (attribute.default_value) record["default"] = cli::record_of(*attribute.default_value);
+  if (std::isfinite(attribute.low)) record["min"] = attribute.low;
+  if (std::isfinite(attribute.high)) record["max"] = attribute.high;
+  if (!attribute.words.empty()) record["words"] = attribute.words;
+  return record;
+}
+
+Record record_of(const Operator& entry) {
+  Record record{{"name", entry.name},
+                {"aliases", entry.aliases},
+                {"help", entry.help},
+                {"category", name_of(entry.category)},
+                {"inputs", record_of_ports(entry.inputs)},
+                {"outputs", record_of_ports(entry.outputs)},
+                {"attributes", Record::array()},
+                {"bodies", entry.bodies},
+                {"onnx", entry.onnx ? Record(onnx_name(entry)) : Record()}};
+  for (const Attribute& attribute : entry.attributes) record["attributes"].push_back(record_of(attribute));
+  return record;
+}
 
 void run_ops(const Arguments& arguments) {
   if (arguments.markdown) return print(reference_page());

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "core/overloaded.h"
+#include "cli/output.h"
 #include "io/input_file.h"
 #include "weft/io/atomic_file.h"
 
@@ -46,10 +46,7 @@ Json json_of(double number) {
   return std::isnan(number) ? "nan" : (number > 0 ? "inf" : "-inf");
 }
 
-Json json_of(const AttributeValue& value) {
-  return std::visit(
-      Overloaded{[](double number) { return json_of(number); }, [](const auto& held) { return Json(held); }}, value);
-}
+Json json_of(const AttributeValue& value) { return cli::record_of(value); }
 
 Json json_of(const Shape& shape) { return std::vector(shape.begin(), shape.end()); }
 

@@ -30,8 +30,8 @@ constexpr std::array<Template, 5> templates{{
     {"fractal", "Fractal", "The Mandelbulb, drawn by a loop inside a loop. Turn it with the sliders.", "run"},
 }};
 
-/// At this width a slider's move shows within about a tenth of a second.
-constexpr Index fractal_width = 160;
+/// A tenth of the example's pixels, so that the picture keeps up with its sliders.
+constexpr Index fractal_width = 128;
 
 Design template_design(const Template& chosen) {
   Design design = parse_design(embedded_file(fmt::format("{}.weft", chosen.id)));

@@ -66,6 +66,7 @@ Document Documents::create(Document document, const Json& design, const State& w
 
   const std::scoped_lock lock(mutex_);
   write_json(record_file(document.id), document);
+  if (document.has_weights) cache_weights(document.id, weights);
   forget_old_documents();
   return document;
 }
@@ -158,9 +159,13 @@ State Documents::weights(const std::string& id) {
   // They outlive the request, so they must not hold on to its device.
   const DeviceScope shared(shared_host());
   for (const auto& [name, tensor] : read_safetensors(weights_file(id)).tensors) state.push_back({name, tensor});
-  weights_.emplace_front(id, state);
-  if (weights_.size() > cached_weights) weights_.pop_back();
+  cache_weights(id, state);
   return state;
+}
+
+void Documents::cache_weights(const std::string& id, const State& weights) {
+  weights_.emplace_front(id, weights);
+  if (weights_.size() > cached_weights) weights_.pop_back();
 }
 
 }  // namespace weft::studio

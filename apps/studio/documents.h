@@ -54,6 +54,7 @@ class Documents {
 
  private:
   void forget_old_documents();
+  void cache_weights(const std::string& id, const State& weights);
 
   std::recursive_mutex mutex_;
   /// The last few that were used, newest first.

@@ -9,6 +9,7 @@
 #include "studio/studio.h"
 #include "studio/subject.h"
 #include "train/new_head.h"
+#include "weft/exchange/onnx_export.h"
 
 namespace weft::studio {
 
@@ -51,8 +52,14 @@ Json export_file(Studio& studio, const Fields& request) {
   std::vector<std::string> notes;
   if (has_extension(path, ".safetensors")) {
     save_model(path, chosen_model(studio, request));
+  } else if (!has_extension(path, ".onnx")) {
+    fail("cannot export to {}: the name must end in .onnx or .safetensors", path.string());
+  } else if (request.has("run")) {
+    notes = export_onnx(path, chosen_model(studio, request)).notes;
   } else {
-    fail("cannot export to {}: the name must end in .safetensors", path.string());
+    const WeightedDesign weighted = Subject(studio, request).fitted_set();
+    confine_sources(weighted.design.sets.front(), {});
+    notes = export_onnx(path, weighted).notes;
   }
   return {{"path", path.generic_string()}, {"notes", notes}};
 }

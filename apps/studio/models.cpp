@@ -5,6 +5,7 @@
 #include "model/schema_format.h"
 #include "studio/studio.h"
 #include "studio/subject.h"
+#include "weft/model/free_batch.h"
 #include "weft/random.h"
 
 namespace weft::studio {
@@ -44,7 +45,9 @@ Model chosen_model(Studio& studio, const Fields& request, const Dataset* data) {
   const TextMap& metadata = weighted.design.metadata;
   Task task = task_of(weighted.design, graph);
   if (metadata.contains(columns_key)) task.schema = parse_schema(metadata.at(columns_key));
-  Model model = weights.empty() ? Model(graph, task) : Model(graph, task, weights);
+  // An imported graph's batch may be fixed, and a model's is free.
+  const BatchedGraph batched = with_free_batch(graph, weights.empty() ? Network(graph).state() : weights);
+  Model model(batched.graph, task, batched.weights);
   if (metadata.contains(baseline_key)) {
     const auto baseline = parse_json(metadata.at(baseline_key)).get<std::vector<double>>();
     if (std::ssize(baseline) == model.answer_shape().elements()) model.set_baseline(baseline);

@@ -85,6 +85,10 @@ TEST_F(StudioDocumentTest, ANewHeadStartsAfreshAndTheOtherWeightsStay) {
   EXPECT_EQ(succeed("weft test inside/same.safetensors" + data).records().at(0), score);
   EXPECT_EQ(succeed("weft test inside/same.onnx" + data).records().at(0)["accuracy"], score["accuracy"]);
 
+  const Json imported = post("documents/open", {{"path", "same.onnx"}});
+  post("export", {{"document", imported["id"]}, {"design", imported["design"]}, {"path", "again.safetensors"}});
+  EXPECT_EQ(succeed("weft test inside/again.safetensors" + data).records().at(0)["accuracy"], score["accuracy"]);
+
   request["design"] = post("documents/head", request)["design"];
   const Json nodes = post("check", request)["sets"][0]["graphs"][0]["nodes"];
   EXPECT_EQ(nodes["0"]["stored"], "kept");
