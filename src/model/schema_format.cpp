@@ -43,18 +43,26 @@ std::string text_of(const Schema& schema) {
     json["features"].push_back(std::move(entry));
   }
   if (schema.window > 0) json.update({{"window", schema.window}, {"horizon", schema.horizon}});
+  if (schema.has_classes) json["has_classes"] = true;
+  if (schema.spacing > 0) json["spacing"] = schema.spacing;
   if (schema.unnamed_columns > 0) json["unnamed_columns"] = schema.unnamed_columns;
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 Schema parse_schema(std::string_view text) {
   const Json json = parse_json(text);
-  require_object(json, "the columns", {"features", "target", "window", "horizon", "unnamed_columns"});
+  require_object(json, "the columns",
+                 {"features", "target", "has_classes", "window", "horizon", "spacing", "unnamed_columns"});
   Schema schema{.features = {},
                 .target = as_text(member(json, "target"), "the target"),
+                .has_classes = json.contains("has_classes") && json["has_classes"] == true,
                 .window = parse_count(json, "window"),
                 .horizon = parse_count(json, "horizon"),
                 .unnamed_columns = parse_count(json, "unnamed_columns")};
+  if (json.contains("spacing")) {
+    if (!json["spacing"].is_number()) fail_expecting("a number", json["spacing"], "the spacing");
+    schema.spacing = json["spacing"].get<double>();
+  }
   if ((schema.window > 0) != (schema.horizon > 0)) fail("a series needs both a window and a horizon");
   for (const Json& feature : as_list(member(json, "features"), "the features")) {
     schema.features.push_back(parse_feature(feature));

@@ -32,6 +32,9 @@ struct DataOptions {
 
   /// The model that the rows are for, if there is one yet. Its columns, categories, classes and window then apply.
   std::optional<Model> model{};
+  /// For a network from elsewhere: the columns' numbers as they stand, like an array's. So too for a `model` that was
+  /// not made for a table.
+  bool plain = false;
   /// False for rows that are only to be answered: every row or full window is kept, and no target is needed.
   bool needs_targets = true;
   DataPart part = DataPart::training;

@@ -8,11 +8,17 @@
 
 namespace weft {
 
+/// The time that the answer of this number follows.
+using TimeOfRow = std::function<std::string(Index)>;
+
 /// Hands `write` the answers as CSV, piece by piece: a header, then a line for each row. The first column holds the
-/// class's name or the value. Numbers read back exactly, whatever the locale.
-void format_answers(const Task& task, const Tensor& answers, const std::function<void(std::string_view)>& write);
+/// class's name or the value. Numbers read back exactly, whatever the locale. With `time_of`, the second column is
+/// `time`. A name that a spreadsheet would run as a formula gets an apostrophe in front.
+void format_answers(const Task& task, const Tensor& answers, const std::function<void(std::string_view)>& write,
+                    const TimeOfRow& time_of = {});
 
 /// Saves atomically: the answers alone if the name ends in `.npy`, and CSV otherwise.
-void save_answers(const std::filesystem::path& path, const Task& task, const Tensor& answers);
+void save_answers(const std::filesystem::path& path, const Task& task, const Tensor& answers,
+                  const TimeOfRow& time_of = {});
 
 }  // namespace weft

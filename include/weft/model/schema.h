@@ -38,10 +38,14 @@ std::string_view name_of(Feature::Kind kind);
 struct Schema {
   std::vector<Feature> features;
   std::string target;
+  /// Whether the target's cells are the names of the model's classes, or else numbers.
+  bool has_classes = false;
   /// The rows that one answer sees, or 0 if rows are independent.
   Index window = 0;
   /// How many rows after the window's last the target is taken.
   Index horizon = 0;
+  /// The seconds between the rows of the series that it was trained on, or 0 if that is not known.
+  double spacing = 0;
   /// If the names are positions, because the file had no header: how many columns it had. Otherwise 0.
   Index unnamed_columns = 0;
 
