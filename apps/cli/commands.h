@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "weft/data/load.h"
 #include "weft/train/new_model.h"
 #include "weft/train/train.h"
 
@@ -30,6 +31,7 @@ struct Arguments {
   std::uint64_t seed = 0;
   std::optional<int> port;
   bool no_browser = false;
+  DataOptions table;
   ModelOptions model;
   TrainOptions training;
 };

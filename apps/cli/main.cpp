@@ -25,6 +25,12 @@ Number parse_number(std::string_view text) {
   return number;
 }
 
+Index parse_rows(std::string_view text) {
+  const auto rows = parse_number<Index>(text);
+  if (rows < 1) fail("there must be at least one row, not {}", rows);
+  return rows;
+}
+
 DType parse_dtype(std::string_view name) {
   if (name != "float32" && name != "float64") fail("unknown type \"{}\": choose from float32, float64", name);
   return *dtype_named(name);
@@ -67,15 +73,68 @@ CLI::Option* add_json(CLI::App& command, Arguments& arguments) {
   return command.add_flag("--json", arguments.json, "Print one JSON object per line");
 }
 
+CLI::Option* add_names(CLI::App& command, const std::string& name, const std::string& help,
+                       std::vector<std::string>& names) {
+  return add_option(command, name, "A,B,...", help,
+                    [&names](const std::string& text) {
+                      const std::size_t start = text.find_first_not_of(' ');
+                      if (start != std::string::npos)
+                        names.push_back(text.substr(start, text.find_last_not_of(' ') + 1 - start));
+                    })
+      ->delimiter(',')
+      ->take_all();
+}
+
+/// An option whose words stand for values.
+template <class Value>
+void add_choice(CLI::App& command, const std::string& name, const std::string& words, const std::string& help,
+                std::optional<Value>& result, std::map<std::string, Value> choices) {
+  add_option(command, name, words, help, [&result, words, choices](const std::string& text) {
+    if (!choices.contains(text)) fail("\"{}\" is none of {}", text, words);
+    result = choices.at(text);
+  });
+}
+
+void add_table_options(CLI::App& command, DataOptions& table) {
+  add_names(command, "--features", "A table's columns to learn from (default: all but identifiers and free text)",
+            table.features);
+  add_choice(command, "--separator", "comma|semicolon|tab|space",
+             "Between a table's cells (default: told from the file)", table.format.separator,
+             {{"comma", ','},
+              {",", ','},
+              {"semicolon", ';'},
+              {";", ';'},
+              {"tab", '\t'},
+              {"\t", '\t'},
+              {"space", ' '},
+              {" ", ' '},
+              {"|", '|'}});
+  add_choice(command, "--decimal", "point|comma", "A table's decimal mark (default: told from the file)",
+             table.format.decimal, {{"point", '.'}, {".", '.'}, {"comma", ','}, {",", ','}});
+  add_choice(command, "--dates", "day-first|month-first", "What 01/02/2024 means (default: told from the file)",
+             table.format.day_first, {{"day-first", true}, {"month-first", false}});
+  add_choice(command, "--header", "yes|no", "Whether a table names its columns (default: told from the file)",
+             table.format.has_header, {{"yes", true}, {"no", false}});
+}
+
 void add_data(CLI::App& command, Arguments& arguments) {
-  add_path(command, "--data", "SOURCE", "mnist, fashion-mnist, or an .npy or IDX file", arguments.data)->required();
+  add_path(command, "--data", "SOURCE", "mnist, fashion-mnist, a table, or an .npy or IDX file", arguments.data)
+      ->required();
+  add_table_options(command, arguments.table);
   add_parsed(command, "--pixels", "raw|scaled",
              "What a network from elsewhere takes: 0 to 255, or 0 to 1 (default: by its first nodes)",
              arguments.model.scale_pixels, parse_pixels);
 }
 
 void add_target(CLI::App& command, Arguments& arguments) {
-  add_path(command, "--target", "FILE", "An .npy or IDX file with a label or values for each row", arguments.target);
+  add_path(command, "--target", "COLUMN|FILE",
+           "A table's column, or an .npy or IDX file with a label or values for each row", arguments.target);
+  DataOptions& table = arguments.table;
+  add_names(command, "--categories", "Columns that hold categories, even if they look like numbers", table.categories);
+  add_parsed(command, "--window", "N", "Makes the table a series, in which each answer sees N rows", table.window,
+             parse_rows);
+  add_parsed(command, "--horizon", "N", "How many rows after the window the target is taken (default 1)", table.horizon,
+             parse_rows);
 }
 
 void add_threads(CLI::App& command, Arguments& arguments) {
@@ -150,6 +209,8 @@ void describe_train(CLI::App& command, Arguments& arguments) {
   add_json(command, arguments);
   command.footer(R"(Examples:
   weft train --data mnist --out digits.safetensors
+  weft train --data sales.csv --target revenue --out sales.safetensors
+  weft train --data prices.csv --target close --window 30 --out prices.safetensors
   weft train --layers "dense:64 relu dense:1" --data x.npy --target y.npy --out fit.safetensors
   weft train digits.safetensors --data fashion-mnist --freeze 0,3 --out clothes.safetensors
   weft train net.onnx --data mnist --freeze "conv*" --out tuned.safetensors)");

@@ -14,6 +14,26 @@ ModelOptions model_options(const Arguments& arguments) {
   return options;
 }
 
+Dataset open_data(const Arguments& arguments, DataPart part, bool needs_targets) {
+  DataOptions options = arguments.table;
+  options.target = arguments.target;
+  options.loss = arguments.model.loss;
+  options.dtype = arguments.model.dtype;
+  options.needs_targets = needs_targets;
+  options.part = part;
+  options.on_note = model_options(arguments).on_note;
+  if (!arguments.file.empty() && is_table(arguments.data)) {
+    if (names_design(arguments.file)) {
+      options.plain = !read_design(arguments.file).weights.empty() || part == DataPart::test;
+    } else if (has_extension(arguments.file, ".onnx")) {
+      options.plain = true;
+    } else {
+      options.model = load_model(arguments.file);
+    }
+  }
+  return load_data(arguments.data, options);
+}
+
 std::optional<Model> open_model(const Arguments& arguments, const Dataset& data) {
   const bool is_design = names_design(arguments.file);
   if (!is_design && (!arguments.variables.empty() || !arguments.page.empty())) {

@@ -79,7 +79,7 @@ void run_train(const Arguments& arguments) {
   require_separate(arguments.out, {arguments.data, arguments.target, original, weights});
   require_format(arguments.out, {".safetensors"});
   const DeviceScope on_host(Device::cpu(arguments.device_options.threads));
-  const Dataset data = load_dataset(arguments.data, arguments.target, DataPart::training);
+  const Dataset data = open_data(arguments, DataPart::training);
   Model model = starting_model(arguments, data);
   place_model(model, workload_of(model, data, arguments.training), arguments);
 

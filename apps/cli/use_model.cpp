@@ -22,7 +22,7 @@ Model model_for(const Dataset& data, const Arguments& arguments) {
 
 void run_test(const Arguments& arguments) {
   const DeviceScope on_host(Device::cpu(arguments.device_options.threads));
-  const Dataset data = load_dataset(arguments.data, arguments.target, DataPart::test);
+  const Dataset data = open_data(arguments, DataPart::test);
   const Score score = evaluate(model_for(data, arguments), data);
   if (arguments.json) {
     print_record(record_of(score));
@@ -38,13 +38,15 @@ void run_predict(const Arguments& arguments) {
     require_writable(arguments.out);
   }
   const DeviceScope on_host(Device::cpu(arguments.device_options.threads));
-  const Dataset data = load_dataset(arguments.data, {}, DataPart::test);
+  const Dataset data = open_data(arguments, DataPart::test, /*needs_targets=*/false);
   const Model model = model_for(data, arguments);
   const Tensor answers = predict(model, data);
+  TimeOfRow time_of;
+  if (data.series) time_of = [&](Index window) { return data.series->time_of(data.series->last_row(window)); };
   if (arguments.out.empty()) {
-    format_answers(model.task(), answers, print);
+    format_answers(model.task(), answers, print, time_of);
   } else {
-    save_answers(arguments.out, model.task(), answers);
+    save_answers(arguments.out, model.task(), answers, time_of);
   }
 }
 

@@ -52,7 +52,6 @@ TEST_F(DatasetTest, FashionMnistHasItsPublishedTestPart) {
 
 TEST_F(DatasetTest, SaysWhatOtherSourcesAre) {
   std::ofstream(folder / "sales.csv") << "a,b\n1,2\n";
-  EXPECT_THAT(error_from([&] { load_dataset(folder / "sales.csv", "b"); }), HasSubstr("is a table"));
   EXPECT_THAT(error_from([&] { load_dataset(folder); }), HasSubstr("is a folder"));
   EXPECT_THAT(error_from([] { load_dataset("mnsit"); }), AllOf(HasSubstr("mnsit"), HasSubstr("mnist")));
 }

@@ -36,6 +36,7 @@ enum class DataPart : std::uint8_t { training, test };
 
 /// `source` is "mnist", "fashion-mnist", or an `.npy` or IDX file whose targets are in the file `targets`, if any.
 /// An IDX file of three axes holds grey images, and gets a channel axis: [rows, 1, height, width].
+/// For a table, `targets` names a column: `load_data` has more options.
 Dataset load_dataset(const std::filesystem::path& source, const std::filesystem::path& targets = {},
                      DataPart part = DataPart::training);
 
