@@ -4,12 +4,23 @@
 #include "cli/files.h"
 #include "cli/listing.h"
 #include "cli/output.h"
+#include "model/schema_format.h"
 #include "weft/io/array_file.h"
 #include "weft/io/npz.h"
 #include "weft/model/design.h"
 
 namespace weft::cli {
 namespace {
+
+std::string describe_columns(const Schema& schema) {
+  std::string text = fmt::format("target: {}\n", schema.target);
+  if (schema.window > 0) text += fmt::format("window: {}\nhorizon: {}\n", schema.window, schema.horizon);
+  for (Index place = 0; const Feature& feature : schema.features) {
+    text += fmt::format("feature {}: {}, a {}{}{}\n", place++, feature.name, name_of(feature.kind),
+                        feature.categories.empty() ? "" : ": ", fmt::join(feature.categories, ", "));
+  }
+  return text;
+}
 
 Shape row_of(const CheckedGraph::Node& node) {
   return node.result() && !node.result()->shape.empty() ? node.result()->shape.from(1) : Shape();
@@ -53,10 +64,12 @@ void inspect_model(const Arguments& arguments) {
   } else if (arguments.json) {
     Record record = record_of_nodes(checked);
     record.update({{"loss", name_of(task.loss)}, {"classes", task.classes}});
+    if (task.schema) record["columns"] = Record::parse(text_of(*task.schema));
     print_record(record);
   } else {
     print(fmt::format("{}loss: {}\n", describe_nodes(checked), name_of(task.loss)));
     if (classifies(task.loss)) print(fmt::format("classes: {}\n", fmt::join(task.classes, ", ")));
+    if (task.schema) print(describe_columns(*task.schema));
   }
 }
 

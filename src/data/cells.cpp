@@ -101,6 +101,12 @@ std::string place_of(const Table& table, Index column, Index line) {
   return fmt::format("line {}, column {}{}", line, column + 1, name);
 }
 
+void require_one_meaning(const Column& column) {
+  if (column.ambiguity.empty()) return;
+  fail("{}. The option is {}", column.ambiguity,
+       column.kind == ColumnKind::time ? "--dates day-first|month-first" : "--decimal point|comma");
+}
+
 CellReader plain_reader(const Table& table, Index column, double unit) {
   const ColumnKind kind = column_at(table, column).kind;
   return [&table, column, unit, kind](Index first, std::span<double> out) {
@@ -164,7 +170,7 @@ std::vector<Tally> tally_cells(const Table& table, Index column) {
 
 CellReader reader_for(const Table& table, Index column, const Feature& feature, const UnknownCell& on_unknown) {
   const Column& cells = column_at(table, column);
-  if (!cells.ambiguity.empty()) fail("{}", cells.ambiguity);
+  require_one_meaning(cells);
   const auto require = [&](ColumnKind kind, std::string_view wanted) {
     if (cells.kind != kind && cells.missing < table.rows()) refuse_cells(table, column, wanted);
   };

@@ -25,6 +25,9 @@ bool looks_numeric(std::string_view text);
 /// Where a cell is, as in `line 5, column "mass"`.
 std::string place_of(const Table& table, Index column, Index line);
 
+/// Throws the column's ambiguity, if it has one.
+void require_one_meaning(const Column& column);
+
 /// A column of numbers or times, without its missing cells.
 struct NumberSurvey {
   double low = std::numeric_limits<double>::infinity();

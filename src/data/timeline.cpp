@@ -16,7 +16,7 @@ std::vector<double> times_in(const OpenTable& source, const std::vector<Index>& 
   std::vector<double> times(static_cast<std::size_t>(source.table.rows()));
   for (const Index column : columns) {
     if (const std::string& problem = source.verdict(column).problem; !problem.empty()) fail("{}", problem);
-    if (const std::string& doubt = column_at(source.table, column).ambiguity; !doubt.empty()) fail("{}", doubt);
+    require_one_meaning(column_at(source.table, column));
     for_each_block(source.table, plain_reader(source.table, column, 1), [&](Index row, std::span<const double> block) {
       for (const double time : block) {
         if (std::isnan(time)) {
