@@ -28,7 +28,7 @@ function longDesign() {
   return JSON.stringify({ format: "weft-design", version: 2, graphs: [graph] });
 }
 
-/** Milliseconds that every thread of the server and the browser has run for, which other programs' load barely changes. */
+/** Milliseconds that the threads of the server and the browser has run for, which other programs' load barely changes. */
 function processorTime(process = "self") {
   const read = (task, file) => readFileSync(`/proc/${process}/task/${task}/${file}`, "utf8").split(" ").filter(Boolean);
   const ofTask = (task) =>

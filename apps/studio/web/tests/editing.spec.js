@@ -173,3 +173,29 @@ test("a file with loops, buffers and odd names is edited and saved whole", async
   expect(second.inputs[0].buffer).toBe("shared");
   expect(text).toContain("9223372036854775807");
 });
+
+test("an ONNX file gets a new head, keeps its other weights, and has them frozen", async ({ page, editor }) => {
+  await editor.start("Digits, dense");
+  await editor.menu("Export");
+  await page.getByLabel("File name").fill("digits");
+  await page.keyboard.press("Enter");
+  await expect(page.locator(".toast")).toContainText("Exported digits.onnx");
+  await editor.menu("Open");
+  await page.getByRole("button", { name: "digits.onnx" }).click();
+
+  await page.getByLabel("Outputs of the head").fill("3");
+  await page.getByRole("button", { name: "Replace the head" }).click();
+  await expect(editor.canvas.locator(".box[data-kind=output]")).toContainText("batch×3");
+  await page.getByRole("button", { name: "Freeze all but the head" }).click();
+  const layers = firstGraph(await editor.design()).nodes.filter(({ operator }) => operator === "Dense");
+  expect(layers.map(({ attributes, notes }) => [attributes.outputs, notes?.frozen])).toEqual([
+    [128, "true"],
+    [64, "true"],
+    [3, undefined],
+  ]);
+  await page.keyboard.press("f");
+  await editor.select(layers[1].id);
+  await expect(editor.properties).toContainText("Its weights come from the file");
+  await editor.select(layers[2].id);
+  await expect(editor.properties).toContainText("Its weights start at random");
+});

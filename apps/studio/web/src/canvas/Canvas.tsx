@@ -1,6 +1,6 @@
 import { Background, MiniMap, Panel, ReactFlow, SelectionMode, useReactFlow } from "@xyflow/react";
-import type { NodeChange, Viewport, XYPosition } from "@xyflow/react";
-import { useEffect, useMemo, useRef, useState, type DragEvent, type MouseEvent } from "react";
+import type { FinalConnectionState, NodeChange, Viewport, XYPosition } from "@xyflow/react";
+import { useEffect, useMemo, useState, type DragEvent, type MouseEvent } from "react";
 import { useShallow } from "zustand/react/shallow";
 import type { Position } from "../api";
 import { Empty, IconButton } from "../controls";
@@ -14,6 +14,7 @@ import { lacksPositions } from "./layout";
 import { fitView, fittingViewport, leastZoom, openBody, pointOnCanvas, reveal, select, stage } from "./navigation";
 import { dragType, PalettePopup, useChoices } from "./Palette";
 import { boxId, sceneOf, wireId, type Box, type Frame, type Link } from "./scene";
+import { useHandler, useStable } from "./stable";
 import { dropWire } from "./wiring";
 import "@xyflow/react/dist/base.css";
 import "./canvas.css";
@@ -26,16 +27,6 @@ const manyBoxes = 80;
 const textZoom = 0.25;
 const addingKeys = ["Shift", "Control", "Meta"];
 
-/** Hands back the earlier object for each that is unchanged, so that React Flow redraws only the others. */
-function useStable<Part extends { id: string }>(parts: Part[]): Part[] {
-  const earlier = useRef(new Map<string, Part>());
-  return useMemo(() => {
-    const signed = parts.map((part) => [JSON.stringify(part), part] as const);
-    earlier.current = new Map(signed.map(([signature, part]) => [signature, earlier.current.get(signature) ?? part]));
-    return [...earlier.current.values()];
-  }, [parts]);
-}
-
 function screenPoint(event: { clientX: number; clientY: number } | TouchEvent): XYPosition {
   const { clientX = 0, clientY = 0 } = ("changedTouches" in event ? event.changedTouches[0] : event) ?? {};
   return { x: clientX, y: clientY };
@@ -44,6 +35,13 @@ function screenPoint(event: { clientX: number; clientY: number } | TouchEvent): 
 function idAt({ x, y }: XYPosition, selector: string, attribute: string) {
   const found = document.elementsFromPoint(x, y).find((element) => element.closest(selector));
   return found?.closest(selector)?.getAttribute(attribute);
+}
+
+const onNodeClick = () => update({ panel: "properties" });
+const onPaneClick = () => select([]);
+
+function onNodeDoubleClick(_event: unknown, node: Box | Frame) {
+  if (node.type === "box" && node.data.bodies.length > 0) openBody(node.data.target, 0);
 }
 
 function Tools() {
@@ -92,7 +90,7 @@ function Flow({ place }: { place: string }) {
     return links.find((link) => link.id === id)?.data?.wire;
   };
 
-  const onNodesChange = (changes: NodeChange<Box | Frame>[]) => {
+  const onNodesChange = useHandler((changes: NodeChange<Box | Frame>[]) => {
     const selected = new Set(studio().selection.map(boxId));
     const moved = new Map<string, XYPosition>();
     for (const change of changes) {
@@ -113,16 +111,16 @@ function Flow({ place }: { place: string }) {
     tryEdit(wire && only ? insertionEdits(blockOf(only), only.name, wire, only.position) : moveEdits(places));
     setDragged(new Map());
     setHovered(undefined);
-  };
+  });
 
   /** A node with no wires, dragged by itself, goes into the wire that it is dropped on. */
-  const onNodeDrag = (event: globalThis.MouseEvent | TouchEvent, node: Box | Frame, all: unknown[]) => {
+  const onNodeDrag = useHandler((event: globalThis.MouseEvent | TouchEvent, node: Box | Frame, all: unknown[]) => {
     const data = byId.get(node.id)?.data;
     const isLoose = all.length === 1 && !links.some(({ source, target }) => source === node.id || target === node.id);
     const fits = isLoose && data?.target.kind === "node" && data.inputs.length > 0 && !data.outer;
     const wire = fits ? wireAt(screenPoint(event)) : undefined;
     setHovered(wire && wire.graph === data?.target.graph ? wireId(wire) : undefined);
-  };
+  });
 
   const onDragOver = (event: DragEvent) => {
     if (!event.dataTransfer.types.includes(dragType)) return;
@@ -143,15 +141,29 @@ function Flow({ place }: { place: string }) {
     update({ search: { screen, spot: { ...spotAt(pointOnCanvas(screen)), ...wireAt(screen) } } });
   };
 
-  const onEdgeClick = (_event: MouseEvent, { data, target }: Link) => {
+  const onEdgeClick = useHandler((_event: MouseEvent, { data, target }: Link) => {
     const reader = byId.get(target)?.data.target;
-    select(data || !reader ? [] : [reader], { wire: data?.wire, panel: "properties" });
-  };
+    // What a shared buffer carries is its reader's value.
+    const wire = data?.wire ?? (reader && { graph: reader.graph, from: reader.name, to: { ...reader, port: 0 } });
+    select([], { wire, panel: "properties" });
+  });
+
+  const onMove = useHandler((_event: unknown, viewport: Viewport) => {
+    viewports.set(place, viewport);
+    setFar(viewport.zoom < textZoom);
+  });
+
+  const onConnectStart = useHandler(() => setWiring(true));
+  const onConnectEnd = useHandler((event: globalThis.MouseEvent | TouchEvent, connection: FinalConnectionState) => {
+    const screen = screenPoint(event);
+    const spot = dropWire(connection, byId.get(idAt(screen, ".react-flow__node", "data-id") ?? ""), screen);
+    setWiring(false);
+    if (spot) update({ search: { screen, spot } });
+  });
 
   return (
     <ReactFlow
       className={`${isWiring ? "wiring" : ""} ${isFar ? "far" : ""}`}
-      onMove={(_event, { zoom }) => setFar(zoom < textZoom)}
       {...{ nodes, edges, nodeTypes, edgeTypes }}
       {...{ onNodesChange, onNodeDrag, onEdgeClick, onDragOver, onDrop, onDoubleClick }}
       onInit={(flow) => {
@@ -160,19 +172,8 @@ function Flow({ place }: { place: string }) {
         if (selected) reveal(selected);
       }}
       defaultViewport={firstViewport}
-      onMoveEnd={(_event, viewport) => viewports.set(place, viewport)}
-      onPaneClick={() => select([])}
-      onNodeClick={() => update({ panel: "properties" })}
-      onNodeDoubleClick={(_event, node) =>
-        node.type === "box" && node.data.bodies.length > 0 && openBody(node.data.target, 0)
-      }
-      onConnectStart={() => setWiring(true)}
-      onConnectEnd={(event, connection) => {
-        const screen = screenPoint(event);
-        const spot = dropWire(connection, byId.get(idAt(screen, ".react-flow__node", "data-id") ?? ""), screen);
-        setWiring(false);
-        if (spot) update({ search: { screen, spot } });
-      }}
+      onPaneClick={onPaneClick}
+      {...{ onNodeClick, onNodeDoubleClick, onMove, onConnectStart, onConnectEnd }}
       connectOnClick={false}
       minZoom={leastZoom}
       maxZoom={2}

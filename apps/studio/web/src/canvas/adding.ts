@@ -34,7 +34,7 @@ export function spotAt(point: Position): Spot & { position: Position } {
 /** For a click in the palette: on the chosen wire, after the selected box, or else in the middle. */
 export function spotOfSelection(): Spot {
   const { draft, wire, selection } = studio();
-  if (wire) return wire;
+  if (wire && wire.to.kind !== "input") return wire;
   const [only] = selection;
   if (!only || selection.length > 1) return spotAt(pointOnCanvas());
   const entry = entryOf(only);

@@ -2,11 +2,12 @@ import type { Position } from "../api";
 import { entriesOf, findBlock, type Block, type Draft, type Graph } from "../design/draft";
 
 export const boxWidth = 192;
-export const boxHeight = 52;
+export const boxHeight = 56;
 /** Room for a wire's label. */
-export const rowGap = 44;
+export const rowGap = 40;
 export const columnGap = 32;
 export const rowPitch = boxHeight + rowGap;
+export const columnPitch = boxWidth + columnGap;
 export const frameMargin = 28;
 
 export interface Bounds {
@@ -44,7 +45,7 @@ export function contains({ x, y, width, height }: Bounds, [pointX, pointY]: Posi
 /** The first place from `wanted` rightwards where a box covers no other. */
 export function freeSpot([x, y]: Position, taken: Position[]): Position {
   const row = taken.filter((other) => Math.abs(other[1] - y) < boxHeight).sort((one, other) => one[0] - other[0]);
-  for (const [otherX] of row) if (Math.abs(otherX - x) < boxWidth) x = otherX + boxWidth + columnGap;
+  for (const [otherX] of row) if (Math.abs(otherX - x) < boxWidth) x = otherX + columnPitch;
   return [Math.round(x), Math.round(y)];
 }
 

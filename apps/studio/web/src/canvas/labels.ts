@@ -1,5 +1,5 @@
 // The short texts on boxes and wires.
-import type { Operator, PortType } from "../api";
+import type { Operator, PortType, Setting } from "../api";
 import type { Input, Node } from "../design/draft";
 import { settingText } from "../design/settings";
 import { isWired } from "../design/wires";
@@ -21,14 +21,22 @@ export const shortType = (type: string) =>
 
 export const typeText = (port: PortType | null | undefined) => (port ? `${sizesText(port.shape)} ${port.type}` : "");
 
-/** Its first settings, as in "16 channels, kernel 3". */
+/** A file's float32 settings arrive with 17 digits. */
+function briefly(value: Setting): string {
+  const rounded = (entry: unknown) =>
+    typeof entry === "number" && !Number.isInteger(entry) ? Number(entry.toPrecision(4)) : entry;
+  return [value].flat().slice(0, 8).map(rounded).join(", ").replaceAll("=", "");
+}
+
+/** Its first settings that are not the defaults, as in "channels 16, kernel 3". */
 export function nodeSummary(node: Node, operator: Operator | undefined): string {
   const order = (name: string) => (operator?.attributes.findIndex((known) => known.name === name) ?? 0) >>> 0;
   return Object.entries(node.attributes)
     .sort(([one], [other]) => order(one) - order(other))
     .flatMap(([name, value]) => {
-      if (isWired(value) || typeof value === "boolean") return [];
-      const text = settingText(Array.isArray(value) ? value.slice(0, 8) : value).replace(/^=/, "");
+      const fallback = operator?.attributes.find((known) => known.name === name)?.default;
+      if (isWired(value) || typeof value === "boolean" || briefly(value) === briefly(fallback ?? "")) return [];
+      const text = briefly(value);
       return [`${name} ${name === "kernel" ? text.replaceAll(", ", "×") : text}`];
     })
     .slice(0, 2)

@@ -1,13 +1,25 @@
 // Automatic layout, which ELK works out in a worker.
-import ELK, { type ElkPort } from "elkjs/lib/elk-api";
+import ELK, { type ElkExtendedEdge, type ElkNode } from "elkjs/lib/elk-api";
 import type { Position } from "../api";
 import { entriesOf, findBlock, ownNames, type Block, type Draft, type Graph, type Item } from "../design/draft";
 import { applyEdit, type Edit } from "../design/edits";
 import { splitSource, wiresOf } from "../design/wires";
-import { beside, boxHeight, boxWidth, columnGap, freeSpot, positionsOf, rowGap, rowPitch } from "./geometry";
+import {
+  beside,
+  boxHeight,
+  boxWidth,
+  columnGap,
+  columnPitch,
+  freeSpot,
+  positionsOf,
+  rowGap,
+  rowPitch,
+} from "./geometry";
 import { shownGraphs } from "./geometry";
 
 type Place = Item & { position: Position };
+
+type Link = [source: number, target: number];
 
 const elk = new ELK({ workerUrl: "layout.js", algorithms: ["layered"] });
 
@@ -25,7 +37,7 @@ const layoutOptions = {
 };
 
 /** Each wire within the graph, between the numbers of its ends among `entriesOf(graph)`. */
-function linksOf(graph: Graph): [number, number][] {
+function linksOf(graph: Graph): Link[] {
   const names = new Set(ownNames(graph));
   const key = ({ kind, name }: Item) => `${kind === "output"} ${name}`;
   const numbers = new Map(entriesOf(graph).map((entry, number) => [key(entry), number]));
@@ -36,45 +48,72 @@ function linksOf(graph: Graph): [number, number][] {
   });
 }
 
+/**
+ * The links that bring a weight or a constant to one reader, after that reader's first input. Laid out with the rest,
+ * they would push a network's trunk further aside at every layer.
+ */
+function sideLinks(graph: Graph, links: Link[]): Set<Link> {
+  const uses = new Map<number, number>();
+  for (const end of links.flat()) uses.set(end, (uses.get(end) ?? 0) + 1);
+  const isLeaf = (end: number) => uses.get(end) === 1 && end >= graph.inputs.length;
+  // The links into one reader are in a row.
+  return new Set(links.filter(([source, target], place) => isLeaf(source) && links[place - 1]?.[1] === target));
+}
+
+function elkGraph(count: number, links: Link[], aside: Set<Link>): ElkNode {
+  const port = (id: string, x: number, y: number) => ({
+    id,
+    x,
+    y,
+    layoutOptions: { "elk.port.side": y ? "SOUTH" : "NORTH" },
+  });
+  const children = new Map(
+    Array.from({ length: count }, (_, number) => {
+      const ports = [port(`out${number}`, boxWidth / 2, boxHeight)];
+      const layoutOptions = { "elk.portConstraints": "FIXED_POS" };
+      return [number, { id: `${number}`, width: boxWidth, height: boxHeight, ports, layoutOptions }];
+    }),
+  );
+  const edges: ElkExtendedEdge[] = [];
+  let trunk = -1;
+  for (const link of links) {
+    const [source, target] = link;
+    if (aside.has(link)) {
+      children.delete(source);
+      const above = children.get(trunk);
+      if (above) above.width += columnPitch;
+      continue;
+    }
+    trunk = source;
+    // Ports in their order keep wires from crossing on the way in. All are near the middle, so that boxes line up.
+    const ports = children.get(target)?.ports ?? [];
+    ports.push(port(`in${edges.length}`, boxWidth / 2 + (ports.length - 1) / 100, 0));
+    edges.push({ id: `wire${edges.length}`, sources: [`out${source}`], targets: [`in${edges.length}`] });
+  }
+  return { id: "graph", layoutOptions, children: [...children.values()], edges };
+}
+
+/** ELK leaves room between rows for wires that it routes. These are drawn as plain curves, so the rows close up. */
+function closeRows(tops: number[]): Map<number, number> {
+  const rows = [...new Set(tops)].sort((one, other) => one - other);
+  let closed = 0;
+  return new Map(rows.map((row, place) => [row, (closed += Math.min(rowPitch, row - (rows[place - 1] ?? row)))]));
+}
+
 async function layOut(graph: Graph, [left, top]: Position): Promise<Place[]> {
   const entries = entriesOf(graph);
   const links = linksOf(graph);
-  const edges = links.map(([source], link) => ({ id: `e${link}`, sources: [`s${source}`], targets: [`p${link}`] }));
-  const children = entries.map((_, number) => ({
-    id: `${number}`,
-    width: boxWidth,
-    height: boxHeight,
-    ports: [] as ElkPort[],
-    layoutOptions: { "elk.portConstraints": "FIXED_POS" },
-  }));
-  // Ports in their order keep wires from crossing on the way in. All are near the middle, so that boxes line up.
-  links.forEach(([, target], link) => {
-    const ports = children[target]?.ports;
-    ports?.push({
-      id: `p${link}`,
-      x: boxWidth / 2 + ports.length / 100,
-      y: 0,
-      layoutOptions: { "elk.port.side": "NORTH" },
-    });
-  });
-  children.forEach(({ id, ports }) =>
-    ports.push({ id: `s${id}`, x: boxWidth / 2, y: boxHeight, layoutOptions: { "elk.port.side": "SOUTH" } }),
+  const aside = sideLinks(graph, links);
+  const { children = [] } = await elk.layout(elkGraph(entries.length, links, aside));
+  const rows = closeRows(children.map(({ y = 0 }) => y));
+  const positions = new Map<number, Position>(
+    children.map(({ id, x = 0, y = 0 }) => [Number(id), [left + x, top + (rows.get(y) ?? 0)]]),
   );
-  const laid = await elk.layout({ id: "graph", layoutOptions, children, edges });
-  // ELK leaves room between rows for wires that it routes. These are drawn as plain curves, so the rows close up.
-  const tops = (laid.children ?? []).map(({ y = 0 }) => Math.round(y));
-  const rows = [...new Set(tops)].sort((one, other) => one - other);
-  const closed = new Map<number, number>();
-  rows.reduce((last, row, place) => {
-    const y = place === 0 ? 0 : last + Math.min(rowPitch, row - (rows[place - 1] ?? 0));
-    closed.set(row, y);
-    return y;
-  }, 0);
-  return entries.map(({ kind, name }, number) => ({
-    kind,
-    name,
-    position: [left + (laid.children?.[number]?.x ?? 0), top + (closed.get(tops[number] ?? 0) ?? 0)],
-  }));
+  for (const [source, target] of aside) {
+    const [x, y] = positions.get(target) ?? [left, top];
+    positions.set(source, freeSpot([x + columnPitch, y - rowPitch], [...positions.values()]));
+  }
+  return entries.map(({ kind, name }, number) => ({ kind, name, position: positions.get(number) ?? [left, top] }));
 }
 
 /** Puts each item that has no position below what it reads, and leaves the others where the user put them. */

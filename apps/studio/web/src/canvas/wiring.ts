@@ -15,14 +15,13 @@ export interface End extends Target {
 
 function wireEdit(source: End, target: End): Edit {
   const block = blockOf(target);
-  if (source.kind === "output" && target.kind === "input") {
-    return { kind: "change", block, item: target, change: { buffer: source.name } };
-  }
+  const { kind, name, port } = target;
+  const to = { kind, name, port };
+  if (source.kind === "output" && target.kind === "input") return { kind: "connect", block, from: source.name, to };
   if (source.kind === "output" || target.kind === "input" || source.graph !== target.graph) {
     throw new Error("Graphs share values through buffers. Wire an output of one graph to an input of another.");
   }
-  const { kind, name, port } = target;
-  return { kind: "connect", block, from: sourceText(source.name, Number(source.port)), to: { kind, name, port } };
+  return { kind: "connect", block, from: sourceText(source.name, Number(source.port)), to };
 }
 
 export function connect(source: End, target: End) {

@@ -10,7 +10,7 @@ export type Edit =
   | { kind: "add"; block: Block; items: Partial<Pick<Graph, "inputs" | "nodes" | "outputs">> }
   /** With `heal`, what read a node reads that node's first input instead. */
   | { kind: "remove"; block: Block; items: Item[]; heal: boolean }
-  /** An empty `from` cuts the wire. */
+  /** An empty `from` cuts the wire. Into an input, `from` names the output whose buffer it shares. */
   | { kind: "connect"; block: Block; from: string; to: Socket }
   | { kind: "move"; block: Block; places: (Item & { position: Position })[] }
   | { kind: "rename"; block: Block; item: Item; name: string }
@@ -133,6 +133,7 @@ function applyInBlock(draft: Draft, edit: Extract<Edit, { block: Block }>) {
       }
       const entry = existing(findEntry(graph, edit.to));
       if (entry.kind === "node") plug(entry.value, edit.to.port, edit.from);
+      if (entry.kind === "input") assign(entry.value, { buffer: edit.from || undefined });
       if (entry.kind === "output") entry.value.from = edit.from;
       return sortNodes(root);
     }

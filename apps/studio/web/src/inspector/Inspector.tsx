@@ -97,7 +97,7 @@ export function Inspector() {
         <section className="section">
           <header className="row">
             <h2 className="grow clipped item-title">
-              Wire from {wire.from} to {wire.to.name}
+              {wire.to.kind === "input" ? "Shared buffer" : `Wire from ${wire.from}`} to {wire.to.name}
             </h2>
             {deleteButton("Cut the wire")}
           </header>

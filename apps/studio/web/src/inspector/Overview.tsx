@@ -147,7 +147,7 @@ export function Overview() {
   if (step) {
     return (
       <>
-        <Section title={`Inside ${step.owner}`}>
+        <Section title="Body">
           <p>
             {bodyHelp[checked?.nodes[step.owner]?.operator ?? ""] ?? "Its outputs are the results, in their order."}
           </p>

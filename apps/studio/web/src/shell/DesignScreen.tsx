@@ -34,7 +34,7 @@ function SetBar() {
   return (
     <nav className="set-bar row" aria-label="Sets">
       <Tabs tabs={tabs} chosen={`${view.set}`} onChoose={(set) => openSet(Number(set))} />
-      <IconButton icon="add" label="Add a set" onClick={addSet} />
+      {view.path.length === 0 && <IconButton icon="add" label="Add a set" onClick={addSet} />}
       {view.path.map(({ owner, body }, depth) => (
         <Fragment key={depth}>
           <Icon name="right" size={12} />

@@ -20,7 +20,8 @@ export function showing(draft: Draft, wanted = studio().view): Partial<Studio> {
   const exists = (target: Target) => findEntry(findBlock(draft, { ...view, graph: target.graph }), target);
   const isSame = JSON.stringify(computed) === JSON.stringify(design);
   const reader = wire && findBlock(draft, { ...view, graph: wire.graph });
-  const isWired = reader && wiresOf(reader).some((other) => isSameWire(other, wire));
+  const shares = wire?.to.kind === "input" && reader?.inputs.some(({ name, buffer }) => name === wire.from && buffer);
+  const isWired = shares || (reader && wiresOf(reader).some((other) => isSameWire(other, wire)));
   return {
     draft,
     design: isSame ? design : computed,
