@@ -119,6 +119,8 @@ test("wires are inserted into, healed and kept free of cycles, and shapes follow
   await expect(editor.wire("dense1")).toHaveText("batch×48 f32");
   await editor.set({ outputs: "-1" });
   await expect(editor.box("dense1").locator(".box-fault")).toContainText("outputs");
+  await page.keyboard.press("Control+z");
+  await expect(editor.wire("dense1")).toHaveText("batch×48 f32");
   await editor.set({ outputs: "width + 1" });
   await page.locator(".variable").getByLabel("Name").fill("hidden");
   await page.keyboard.press("Enter");

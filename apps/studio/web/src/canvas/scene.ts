@@ -54,7 +54,10 @@ function place(ports: BoxPort[]): PlacedPort[] {
   const spare = ports.filter(({ spare }) => spare).slice(0, mostSparePorts);
   return [
     ...used.map((port, number) => ({ ...port, x: Math.round((boxWidth * (number + 1)) / (used.length + 1)) })),
-    ...spare.map((port, number) => ({ ...port, x: boxWidth - 14 * (spare.length - number) })),
+    ...spare.map((port, number) => ({
+      ...port,
+      x: ports.length === 1 ? boxWidth / 2 : boxWidth - 14 * (spare.length - number),
+    })),
   ];
 }
 

@@ -73,6 +73,7 @@ export function TextInput({ value, onCommit, label, ...rest }: TextInputProps) {
         id={label ? undefined : id}
         aria-label={label}
         aria-invalid={refusal !== undefined}
+        data-committed={typed === undefined || undefined}
         spellCheck={false}
         autoComplete="off"
         value={typed ?? value}
@@ -180,7 +181,9 @@ export function Dialog({ title, onClose, children }: { title: string; onClose: (
   const element = useRef<HTMLDialogElement>(null);
   useEffect(() => {
     element.current?.showModal();
-    element.current?.querySelector("input")?.focus();
+    const text = element.current?.querySelector<HTMLInputElement>("input:not([type])");
+    text?.focus();
+    text?.select();
   }, []);
   return (
     <dialog ref={element} aria-label={title} onClose={onClose}>

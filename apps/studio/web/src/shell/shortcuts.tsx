@@ -81,7 +81,10 @@ function onKeyDown(event: KeyboardEvent) {
   const shortcut = shortcuts.find((known) => known.keys.includes(keys));
   // A list takes plain letters to find its options.
   const isOfList = document.activeElement?.matches("select") && !keys.startsWith("Ctrl");
-  if (!shortcut?.run || (shortcut.always ? isCovered() : !isOnCanvas() || isOfList)) return;
+  // Once a field's text is committed, what there is to undo is the design's edit.
+  const undoesField =
+    (shortcut?.run === undo || shortcut?.run === redo) && document.activeElement?.matches("[data-committed]");
+  if (!shortcut?.run || (shortcut.always || undoesField ? isCovered() : !isOnCanvas() || isOfList)) return;
   event.preventDefault();
   // Leaving a field commits it, so that what was typed is saved too.
   if (shortcut.always && document.activeElement instanceof HTMLElement) document.activeElement.blur();
