@@ -17,7 +17,6 @@ import numpy as np
 import onnx
 import onnxruntime
 from numpy.typing import NDArray
-
 from onnx_models import SHARED
 
 Arrays = dict[str, NDArray[np.generic]]
@@ -25,7 +24,7 @@ Arrays = dict[str, NDArray[np.generic]]
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples/designs"
 BATCHES = (1, 7)
 # Layers, a row's shape, the number of classes (0 for a regression), and further options.
-MODELS = {
+MODELS: dict[str, tuple[str, tuple[int, ...], int, list[str]]] = {
     "dense": ("dense:16 relu dropout dense:3", (5,), 3, []),
     "binary": ("dense:8 gelu dense:1", (5,), 2, []),
     "convolutional": ("conv:4:3:padding=same relu maxpool:2 conv:4:3 avgpool:2 flatten dense:3", (2, 9, 9), 3, []),
