@@ -156,10 +156,9 @@ class Fuser {
       const auto clashes = [&](const Access& read) {
         return read.buffer == write.buffer && (read != write || body->results[number].reduction);
       };
-      if (std::ranges::any_of(second.reads, clashes) ||
-          std::ranges::count(second.writes, write.buffer, &Access::buffer) > 0) {
-        return false;
-      }
+      const bool is_written_again = !plan_.buffer_of(write).is_written_in_parts &&
+                                    std::ranges::count(second.writes, write.buffer, &Access::buffer) > 0;
+      if (std::ranges::any_of(second.reads, clashes) || is_written_again) return false;
     }
     return std::ranges::none_of(second.writes, [&](const Access& write) {
       return std::ranges::any_of(first.reads,
@@ -197,8 +196,11 @@ class Fuser {
   bool can_move(int position, int low, int high) const {
     const auto is_written = [&](const Access& operand) { return any_between(writers_[operand.buffer], low, high); };
     const auto is_read = [&](const Access& operand) { return any_between(readers_[operand.buffer], low, high); };
+    const auto is_overwritten = [&](const Access& write) {
+      return !plan_.buffer_of(write).is_written_in_parts && is_written(write);
+    };
     const Kernel& kernel = kernels_[position];
-    return std::ranges::none_of(kernel.reads, is_written) && std::ranges::none_of(kernel.writes, is_written) &&
+    return std::ranges::none_of(kernel.reads, is_written) && std::ranges::none_of(kernel.writes, is_overwritten) &&
            std::ranges::none_of(kernel.writes, is_read);
   }
 

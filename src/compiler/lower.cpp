@@ -389,6 +389,7 @@ class Lowering {
 
   void concatenation(NodeId id, int axis) {
     const Value result = values_.room_for(id, {});
+    plan_.buffers[result.buffer].is_written_in_parts = true;
     Index start = 0;
     for (const Value& part : operands(id)) {
       const Index size = part.layout.shape[axis];

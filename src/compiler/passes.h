@@ -1,21 +1,29 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "compiler/placement.h"
 #include "compiler/plan.h"
 
-// The passes from a program to a plan, in the order that `make_plan` runs them. `place_nodes` comes second.
+// The passes from a program to a plan, in the order that `make_plan` runs them. `place_nodes` comes third.
 namespace weft {
 
 /// Drops unused and repeated nodes, and rewrites others to do less work for the same values.
 ir::Program simplify(const ir::Program& program);
+
+/// Turns a sum of padded slices into a concatenation, and a sum of like products over the rows into one product of
+/// their stacked factors. Gives nothing if there is no such sum.
+std::optional<ir::Program> join_sums(const ir::Program& program);
 
 /// Gives each node a layout, a buffer in `plan` and kernels, which come back sorted by stage.
 std::vector<Kernel> lower(const ir::Program& program, const Placements& placements, const Machine& machine, Plan& plan);
 
 /// Joins element-wise kernels over the same loops, and drops the writes that nothing reads any more.
 void fuse_maps(std::vector<Kernel>& kernels, const Machine& machine, const Plan& plan);
+
+/// Where a tile is copied whole into part of another, puts it there from the start.
+void drop_tile_copies(std::vector<Kernel>& kernels, const Plan& plan);
 
 /// Cuts runs of kernels on tiles that outgrow the cache into slices, each of which goes through the whole run.
 std::vector<Kernel> slice_large_tiles(std::vector<Kernel> kernels, Plan& plan);

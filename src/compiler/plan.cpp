@@ -36,10 +36,12 @@ Index Plan::part_start(const Kernel& kernel, int part) const {
 }
 
 Plan make_plan(const ir::Program& program, const Machine& machine) {
-  const ir::Program simple = simplify(program);
+  ir::Program simple = simplify(program);
+  if (const std::optional<ir::Program> joined = join_sums(simple)) simple = simplify(*joined);
   Plan plan;
   std::vector<Kernel> kernels = lower(simple, place_nodes(simple, machine), machine, plan);
   fuse_maps(kernels, machine, plan);
+  if (!machine.grid) drop_tile_copies(kernels, plan);
   kernels = machine.grid ? assign_threads(split_lines(std::move(kernels), plan), *machine.grid, plan)
                          : slice_large_tiles(std::move(kernels), plan);
   schedule_phases(std::move(kernels), machine, plan);

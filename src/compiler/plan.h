@@ -46,6 +46,8 @@ struct Buffer {
   Index elements = 0;
   int binding = -1;
   std::vector<double> values{};
+  /// Each element is written once, before any is read, so the writes need not wait for each other.
+  bool is_written_in_parts = false;
 
   /// Its place in the arena, in bytes. A tile buffer that lives through a barrier has a copy for each tile,
   /// and any other a copy for each worker.

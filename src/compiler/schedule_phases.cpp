@@ -57,7 +57,9 @@ void schedule_whole(std::span<Kernel> kernels, const Machine& machine, Plan& pla
     if (!machine.grid) divide(kernel, cycles, plan);
     Moment after;
     for (const Access& read : kernel.reads) after.include(written[read.buffer]);
-    for (const Access& write : kernel.writes) after.include(used[write.buffer]);
+    for (const Access& write : kernel.writes) {
+      if (!plan.buffer_of(write).is_written_in_parts) after.include(used[write.buffer]);
+    }
     if (plan.writes_to(kernel, Buffer::Kind::input)) after.include({last_check, several_workers});
 
     // A small kernel needs no barrier if it stays with the one worker that it waits for.

@@ -175,6 +175,34 @@ TEST(Compile, ACompiledFunctionBecomesPartOfAnother) {
   EXPECT_THAT(compile([&](const Tensor& x) { return square(square(x)); })(pair(2, 3)).to_vector(), ElementsAre(16, 81));
 }
 
+TEST(Compile, AddsUpTheGradientsOfSlicesThatOverlapOrLeaveGaps) {
+  const Tensor x = Tensor::ones({2, 8}).requires_gradients();
+  const auto part = [&](Index start, Index stop, double factor) {
+    const Tensor scaled = primitive::map(Function::multiply, x.slice(1, start, stop), primitive::scalar(factor, x));
+    return primitive::sum_to(scaled, {});
+  };
+  const auto gradient = [&] {
+    Tensor total = primitive::sum_to(x.slice(0, 1, 2), {});
+    for (const Tensor& term : {part(5, 7, 2), part(1, 3, 4), part(2, 4, 8)})
+      total = primitive::map(Function::add, total, term);
+    return gradients_of(total, {x}).front();
+  };
+  EXPECT_THAT(compile(gradient)().to_vector<float>(),
+              testing::ElementsAre(0, 4, 12, 8, 0, 2, 2, 0, 1, 5, 13, 9, 1, 3, 3, 1));
+}
+
+TEST(Compile, JoinsAProductToItself) {
+  const Tensor x = Tensor::random_uniform(-1, 1, {70, 3}).to(DType::float64);
+  const Tensor weights = Tensor::random_uniform(-1, 1, {600, 3}).to(DType::float64);
+  const auto twice = [&] {
+    const Tensor y = primitive::contract("test", x, "bi", weights, "oi", "bo");
+    const Tensor both = primitive::concatenate(std::vector{y, y}, 1);
+    return primitive::contract("test", both.slice(1, 300, 900), "bo", weights, "oi", "bi");
+  };
+  EXPECT_THAT(compile(twice)().to_vector<double>(),
+              testing::Pointwise(testing::DoubleNear(1e-9), twice().to_vector<double>()));
+}
+
 TEST(Compile, CopesWithTenThousandSteps) {
   const auto count_up = compile([](Tensor x) {
     const Tensor step = x;

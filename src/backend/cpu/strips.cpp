@@ -42,9 +42,11 @@ Strips::Strips(const MapBody& body, const Kernel& kernel) : outer(nest_of(kernel
   rows = take_innermost(outer, operands);
   height = rows.extent;
   width = columns.extent;
-  // A plain copy needs no register.
-  if (body.instructions.size() == 1 && body.results.size() == 1 && body.checks.empty() && !body.results[0].reduction)
+  // A plain copy from one buffer to another needs no register.
+  if (body.instructions.size() == 1 && body.results.size() == 1 && body.checks.empty() && !body.results[0].reduction &&
+      kernel.reads[0].buffer != kernel.writes[0].buffer) {
     return;
+  }
 
   Index widest = 4;
   for (const Instruction& instruction : body.instructions)
