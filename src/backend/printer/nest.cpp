@@ -46,7 +46,7 @@ Text Nest::pointer_to(const Access& operand, bool writes) const {
 
   const auto size = static_cast<Index>(size_of(buffer.type));
   const Text base = buffer.is_local ? "local_bytes" : source_.array(array_of(buffer));
-  Text address = plus(base, source_.wide_number(buffer.offset + operand.offset * size));
+  Text address = plus(base, source_.offset(buffer.offset + operand.offset * size));
   if (buffer.kind == Buffer::Kind::partial && writes) {
     address = plus(address, times("(i64)group", std::to_string(buffer.worker_stride)));
   } else if (kernel_.is_tiled()) {

@@ -10,6 +10,8 @@ namespace {
 
 // Bounds the time that one source takes to compile.
 constexpr std::size_t most_kernels_per_launch = 32;
+// A longer plan repeats itself, as an unrolled loop does. With their offsets as arguments, the repeats share one text.
+constexpr std::size_t most_distinct_phases = 32;
 
 void print_any_body(const Nest& nest, const Share& share) {
   std::visit([&](const auto& body) { print_body(nest, share, body); }, nest.kernel().body);
@@ -23,8 +25,8 @@ PrintedKernel printed(const Source& source, Index groups, const Options& options
 /// small kernel does.
 class SideBySide {
  public:
-  SideBySide(const Plan& plan, const Options& options)
-      : plan_(plan), options_(options), source_(options.takes_shapes) {}
+  SideBySide(const Plan& plan, const Options& options, std::size_t offset_arguments)
+      : plan_(plan), options_(options), source_(options.takes_shapes, offset_arguments) {}
 
   PrintedKernel print(std::span<const Kernel> kernels) {
     std::vector<Index> starts{0};
@@ -180,7 +182,11 @@ std::vector<PrintedKernel> print_phase(const Phase& phase, const Plan& plan, con
   for (std::span<const Kernel> rest(own); !rest.empty();) {
     std::size_t count = std::min(rest.size(), most_kernels);
     while (count > 1 && arrays_of(rest.first(count), plan) > options.most_arrays) --count;
-    launches.push_back(SideBySide(plan, options).print(rest.first(count)));
+    // Two numbers take the room of one array among the arguments.
+    const std::size_t spare =
+        2 * (options.most_arrays - std::min(options.most_arrays, arrays_of(rest.first(count), plan)));
+    launches.push_back(
+        SideBySide(plan, options, plan.phases.size() > most_distinct_phases ? spare : 0).print(rest.first(count)));
     rest = rest.subspan(count);
   }
   return launches;

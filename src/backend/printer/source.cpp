@@ -94,6 +94,8 @@ Text Source::number(Index value) {
 
 Text Source::wide_number(Index value) { return takes_shapes_ ? argument(value) : std::to_string(value); }
 
+Text Source::offset(Index bytes) { return numbers_.size() < offset_arguments_ ? argument(bytes) : wide_number(bytes); }
+
 Text Source::constant(double value, DType type) {
   return takes_shapes_ ? from_bits(argument(static_cast<std::int64_t>(bits_of(value, type))), type)
                        : literal(value, type);

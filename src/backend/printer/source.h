@@ -22,7 +22,9 @@ std::string_view type_name(DType type);
 class Source {
  public:
   /// With `takes_shapes`, sizes and constants become arguments, so that one compiled kernel serves many shapes.
-  explicit Source(bool takes_shapes) : takes_shapes_(takes_shapes) {}
+  /// Otherwise the first `offset_arguments` of its `offset`s do.
+  explicit Source(bool takes_shapes, std::size_t offset_arguments = 0)
+      : takes_shapes_(takes_shapes), offset_arguments_(offset_arguments) {}
 
   template <class... Values>
   void line(fmt::format_string<Values...> format, Values&&... values) {
@@ -45,8 +47,10 @@ class Source {
 
   /// A size or a stride. 0 and 1 are never arguments, because they shape the code.
   Text number(Index value);
-  /// A 64-bit number that does not shape the code, such as an offset in bytes.
+  /// A 64-bit number that does not shape the code.
   Text wide_number(Index value);
+  /// Where an operand starts in its array, in bytes.
+  Text offset(Index bytes);
   Text constant(double value, DType type);
   /// The name of the array with this number in the caller's own count.
   Text array(int number);
@@ -67,6 +71,7 @@ class Source {
   Text argument(std::int64_t value);
 
   bool takes_shapes_;
+  std::size_t offset_arguments_;
   std::string statements_;
   int depth_ = 1;
   int names_ = 0;
