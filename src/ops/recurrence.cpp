@@ -5,6 +5,7 @@
 #include "ops/noted_call.h"
 #include "ops/operands.h"
 #include "ops/sequences.h"
+#include "ops/steps.h"
 #include "weft/ops/activation.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/comparison.h"
@@ -75,38 +76,50 @@ Step gru_step(const Cell& cell) {
   const Tensor early_weights = resets_last ? cell.weights : cell.gates(cell.weights, 0, 2, 0);
   const Tensor late_weights = cell.gates(cell.weights, 2, 1, 0);
   return [=, &cell](const Tensor& input, const RecurrentState& state) {
-    const Tensor early = linear(state.hidden, early_weights, cell.bias);
-    const Tensor both = cell.activate(0, cell.gates(input, 0, 2) + cell.gates(early, 0, 2));
-    const Tensor reset = cell.gates(both, 1);
+    Tensor early = linear(state.hidden, early_weights);
+    if (cell.bias.defined()) early = early + cell.bias;
+    const auto gate = [&](Index number) {
+      return cell.activate(0, cell.gates(input, number) + cell.gates(early, number));
+    };
+    const Tensor reset = gate(1);
     const Tensor recalled = resets_last ? reset * cell.gates(early, 2) : linear(reset * state.hidden, late_weights);
     const Tensor candidate = cell.activate(1, cell.gates(input, 2) + recalled);
-    return RecurrentState{multiply_add(cell.gates(both, 0), state.hidden - candidate, candidate)};
+    return RecurrentState{multiply_add(gate(0), state.hidden - candidate, candidate)};
   };
 }
 
-/// Runs one direction over the input's share of the gates [T, N, G·H]. `active` [T, N, 1] may be undefined.
-RecurrentResult unroll(std::string_view caller, const Step& step, const Tensor& inputs, const Tensor& active,
-                       RecurrentState state, bool backwards) {
-  const Index count = inputs.size(0);
-  if (inputs.elements() == 0) {
-    return {Tensor::zeros({count, inputs.size(1), state.hidden.size(1)}, inputs.dtype()), state};
+/// Runs one direction over a sequence [T, N, I], from which `project` makes the input's share of the gates.
+/// `active` [T, N, 1] may be undefined.
+RecurrentResult unroll(std::string_view caller, const Step& step, const Tensor& sequence,
+                       const std::function<Tensor(const Tensor&)>& project, const Tensor& active, RecurrentState state,
+                       bool backwards) {
+  const Index count = sequence.size(0);
+  if (count == 0 || state.hidden.elements() == 0) {
+    return {Tensor::zeros({count, sequence.size(1), state.hidden.size(1)}, sequence.dtype()), state};
   }
-  std::vector<Tensor> steps = steps_of(caller, inputs, 0);
+  // A few steps' shares are enough for a good product, and are still in the cache when they are used.
+  const Index run_length = std::max<Index>(8, 256 / sequence.size(1));
+  const std::vector<Tensor> runs = runs_of(caller, sequence, 0, run_length);
+  std::vector<Tensor> shares;
+  std::vector<Tensor> steps(static_cast<std::size_t>(count));
   for (Index taken = 0; taken < count; ++taken) {
     const Index time = backwards ? count - 1 - taken : taken;
-    Tensor& slot = steps[static_cast<std::size_t>(time)];
-    RecurrentState next = step(slot, state);
+    if (taken == 0 || time % run_length == (backwards ? run_length - 1 : 0)) {
+      shares = steps_of(caller, project(runs[static_cast<std::size_t>(time / run_length)]), 0);
+    }
+    RecurrentState next = step(shares[static_cast<std::size_t>(time % run_length)], state);
     if (active.defined()) {
       const Tensor moves = active.slice(0, time, time + 1).squeeze(0);
       next.hidden = where(moves, next.hidden, state.hidden);
       if (next.cell.defined()) next.cell = where(moves, next.cell, state.cell);
     }
     state = std::move(next);
-    slot = state.hidden;
+    steps[static_cast<std::size_t>(time)] = state.hidden;
   }
-  if (!active.defined()) return {stack(steps), state};
+  const Tensor outputs = join_steps(caller, steps, 0);
+  if (!active.defined()) return {outputs, state};
   const Tensor has_run = active.slice(0, 0, 1).squeeze(0);
-  return {where(active, stack(steps), 0),
+  return {where(active, outputs, 0),
           {where(has_run, state.hidden, 0), state.cell.defined() ? where(has_run, state.cell, 0) : Tensor()}};
 }
 
@@ -205,8 +218,12 @@ RecurrentResult run(const Kind& kind, const Tensor& x, const RecurrentWeights& w
       bias = cell.gates(bias, 0, kind.gates);
       if (!kind.keeps_bias_apart) bias = bias + std::exchange(cell.bias, {});
     }
+    // Its gradient is then summed over the steps first, and over the rows only once.
+    if (cell.bias.defined()) cell.bias = cell.bias.broadcast_to({batch, kind.gates * size});
+    const Tensor input_weights = own(weights.input);
+    const auto project = [&](const Tensor& steps) { return linear(steps, input_weights, bias); };
     const RecurrentResult result =
-        unroll(kind.name, kind.make_step(cell), linear(sequence, own(weights.input), bias), active,
+        unroll(kind.name, kind.make_step(cell), sequence, project, active,
                {start(options.initial.hidden), kind.has_cell ? start(options.initial.cell) : Tensor()},
                direction == 1 || options.direction == RecurrentDirection::reverse);
     outputs.push_back(result.outputs);

@@ -2,31 +2,30 @@
 
 #include "core/fail.h"
 #include "ops/operands.h"
+#include "ops/steps.h"
 #include "tensor/primitives.h"
 #include "weft/ops/comparison.h"
 
 namespace weft {
 namespace {
 
-// The gradient of a slice is as large as what it was cut from, so cutting each step from the whole would be quadratic.
-void halve(const Tensor& x, int axis, std::vector<Tensor>& steps) {
-  const Index count = x.size(axis);
-  if (count == 1) steps.push_back(x.squeeze(axis));
-  if (count <= 1) return;
-  halve(x.slice(axis, 0, count / 2), axis, steps);
-  halve(x.slice(axis, count / 2, count), axis, steps);
+void require_few_steps(std::string_view caller, Index steps) {
+  constexpr Index most = Index{1} << 20;
+  if (steps > most) {
+    fail("{}: {} steps are too many: run at most {} at a time, and pass the state on", caller, steps, most);
+  }
 }
 
 }  // namespace
 
 std::vector<Tensor> steps_of(std::string_view caller, const Tensor& x, int axis) {
-  constexpr Index most = Index{1} << 20;
-  if (x.size(axis) > most) {
-    fail("{}: {} steps are too many: run at most {} at a time, and pass the state on", caller, x.size(axis), most);
-  }
-  std::vector<Tensor> steps;
-  halve(x, axis, steps);
-  return steps;
+  require_few_steps(caller, x.size(axis));
+  return split_steps(x, axis);
+}
+
+std::vector<Tensor> runs_of(std::string_view caller, const Tensor& x, int axis, Index length) {
+  require_few_steps(caller, x.size(axis));
+  return split_runs(x, axis, length);
 }
 
 void require_shape(std::string_view caller, std::string_view name, const Tensor& x, const Shape& wanted,

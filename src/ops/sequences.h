@@ -11,6 +11,8 @@ namespace weft {
 
 /// The slices of `x` along `axis`, without that axis, for a loop that is unrolled.
 std::vector<Tensor> steps_of(std::string_view caller, const Tensor& x, int axis);
+/// The same in runs of `length` steps, which keep the axis. The last may be shorter.
+std::vector<Tensor> runs_of(std::string_view caller, const Tensor& x, int axis, Index length);
 
 /// Throws unless `x` is undefined or has the shape `wanted`, whose axes `meaning` names.
 void require_shape(std::string_view caller, std::string_view name, const Tensor& x, const Shape& wanted,

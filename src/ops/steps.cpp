@@ -1,5 +1,6 @@
 #include "ops/steps.h"
 
+#include "core/axes.h"
 #include "core/fail.h"
 #include "tensor/primitives.h"
 
@@ -15,11 +16,12 @@ Index part_length(Index count) {
   return length;
 }
 
-void split(const Tensor& x, int axis, std::vector<Tensor>& steps) {
-  const Index count = x.size(axis);
-  if (count == 1) return steps.push_back(x.squeeze(axis));
-  const Index length = part_length(count);
-  for (Index start = 0; start < count; start += length) split(x.slice(axis, start, start + length), axis, steps);
+void split(const Tensor& x, int axis, Index run, std::vector<Tensor>& runs) {
+  const Index count = divide_up(x.size(axis), run);
+  if (count == 1) return runs.push_back(x);
+  const Index length = part_length(count) * run;
+  for (Index start = 0; start < x.size(axis); start += length)
+    split(x.slice(axis, start, start + length), axis, run, runs);
 }
 
 Tensor join(std::span<const Tensor> steps, int axis) {
@@ -35,9 +37,15 @@ Tensor join(std::span<const Tensor> steps, int axis) {
 }  // namespace
 
 std::vector<Tensor> split_steps(const Tensor& x, int axis) {
-  std::vector<Tensor> steps;
-  split(x, axis, steps);
+  std::vector<Tensor> steps = split_runs(x, axis, 1);
+  for (Tensor& step : steps) step = step.squeeze(axis);
   return steps;
+}
+
+std::vector<Tensor> split_runs(const Tensor& x, int axis, Index length) {
+  std::vector<Tensor> runs;
+  split(x, axis, length, runs);
+  return runs;
 }
 
 Tensor join_steps(std::string_view caller, std::span<const Tensor> steps, int axis) {

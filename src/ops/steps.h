@@ -12,6 +12,8 @@ namespace weft {
 
 /// The slices of `x` along `axis`, without that axis.
 std::vector<Tensor> split_steps(const Tensor& x, int axis);
+/// Its runs of `length` steps, which keep the axis. The last may be shorter.
+std::vector<Tensor> split_runs(const Tensor& x, int axis, Index length);
 /// One or more tensors of one shape and type, along the new `axis`.
 Tensor join_steps(std::string_view caller, std::span<const Tensor> steps, int axis);
 
