@@ -5,6 +5,7 @@
 #include "tensor/primitives.h"
 #include "tensor/trace.h"
 #include "weft/autograd.h"
+#include "weft/nn/sequence_layers.h"
 
 // What makes a step fast, stated as facts about its plan rather than as timings.
 namespace weft {
@@ -85,6 +86,29 @@ TEST(Plan, ATileThatOutgrowsTheCacheGoesThroughPoolingAFewChannelsAtATime) {
   const Tensor pooled = pool("pool", Reduction::maximum, active, {2, 2}, {2, 2}, {1, 1});
   EXPECT_LT(make_plan(trace.finish({pooled}).program, {.workers = 1, .vector_bytes = 32}).arena_bytes,
             images.elements() * Index{sizeof(float)} / 8);
+}
+
+Plan plan_through_time(Index steps) {
+  const LSTM layer(8, 64);
+  const Tensor batch = Tensor::zeros({64, steps, 8});
+  Trace trace(Trace::Purpose::replay);
+  const std::vector<Tensor> gradients = gradients_of(layer(trace.add_argument(batch)), layer.parameters());
+  return make_plan(trace.finish(gradients).program, {.workers = 2, .vector_bytes = 32});
+}
+
+TEST(Plan, ARecurrentLayerGoesThroughTimeInsideItsTilesAtACostThatGrowsWithTheSteps) {
+  const Plan plan = plan_through_time(32);
+  ASSERT_EQ(std::ranges::count(plan.phases, true, &Phase::tiled), 1);
+  const Phase& tiled = *std::ranges::find(plan.phases, true, &Phase::tiled);
+  // Each of the two weights' gradients takes eight steps at a time.
+  EXPECT_EQ(count_kernels<ProductBody>(tiled,
+                                       [&](const ProductBody&, const Kernel& kernel) {
+                                         return plan.writes_to(kernel, Buffer::Kind::partial);
+                                       }),
+            2 * 32 / 8);
+  // Each step has a product and its gates in each direction, and little else.
+  EXPECT_LT(tiled.kernels.size(), 32 * 5);
+  EXPECT_LT(plan_through_time(256).arena_bytes, 9 * plan.arena_bytes);
 }
 
 }  // namespace

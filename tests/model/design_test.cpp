@@ -5,6 +5,7 @@
 
 #include "io/file_test.h"
 #include "weft/model/model.h"
+#include "weft/model/weighted_design.h"
 
 namespace weft {
 namespace {
@@ -55,6 +56,16 @@ TEST_F(DesignTest, LayersGetPyTorchsNamesAndLayouts) {
   for (const NamedTensor& entry : network.state()) entries.push_back(entry.name + to_string(entry.tensor.shape()));
   EXPECT_THAT(entries, ElementsAre("0.weight[6, 3, 5, 5]", "0.bias[6]", "1.weight[6]", "1.bias[6]", "1.running_mean[6]",
                                    "1.running_var[6]", "1.num_batches_tracked[]", "4.weight[10, 120]", "4.bias[10]"));
+}
+
+TEST_F(DesignTest, ASavedDesignKeepsWeightsWhoseNamesArePaths) {
+  const Graph graph = graph_from_layers("positions attention:2:bias=false lstm:3:bias=false", {5, 4});
+  EXPECT_EQ(graph.nodes.back().operator_name, "LSTMLayer");
+  save_design(folder / "attends.weft", {design_of(graph), Network(graph).state()});
+  const WeightedDesign loaded = load_design(folder / "attends.weft");
+  std::vector<std::string> names;
+  for (const NamedTensor& weight : loaded.weights_of({}, graph)) names.push_back(weight.name);
+  EXPECT_THAT(names, testing::ElementsAre("1.in_proj_weight", "1.out_proj.weight", "2.weight_hh_l0", "2.weight_ih_l0"));
 }
 
 TEST_F(DesignTest, CheckingCountsParametersButNotBuffers) {

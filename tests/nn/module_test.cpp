@@ -2,6 +2,7 @@
 #include "weft/nn/layers.h"
 #include "weft/nn/loss.h"
 #include "weft/nn/optimizer.h"
+#include "weft/nn/sequence_layers.h"
 #include "weft/nn/sequential.h"
 #include "weft/ops/activation.h"
 #include "weft/ops/comparison.h"
@@ -243,6 +244,48 @@ TEST(Modes, ABatchWithNaNDoesNotPoisonRunningStatistics) {
   norm(doubles({1, not_a_number}, {2, 1}));
   expect_close(norm.tensor("running_mean"), std::vector{0.0});
   expect_close(norm.tensor("running_var"), {1});
+}
+
+TEST(SequenceLayers, HavePyTorchsNamesAndShapes) {
+  EXPECT_THAT(described(GRU(3, 2, {.layers = 2, .bidirectional = true, .bias = false}).state()),
+              ElementsAre("weight_ih_l0 [6, 3]", "weight_hh_l0 [6, 2]", "weight_ih_l0_reverse [6, 3]",
+                          "weight_hh_l0_reverse [6, 2]", "weight_ih_l1 [6, 4]", "weight_hh_l1 [6, 2]",
+                          "weight_ih_l1_reverse [6, 4]", "weight_hh_l1_reverse [6, 2]"));
+  EXPECT_THAT(
+      described(Sequential{Embedding(9, 4), TransformerEncoderLayer(4, 2, {.feedforward = 5, .bias = false})}.state()),
+      ElementsAre("0.weight [9, 4]", "1.self_attn.in_proj_weight [12, 4]", "1.self_attn.out_proj.weight [4, 4]",
+                  "1.linear1.weight [5, 4]", "1.linear2.weight [4, 5]", "1.norm1.weight [4]", "1.norm2.weight [4]"));
+  expect_error([] { LSTM(3, 2)(Tensor::ones({1, 5, 4})); }, {"[1, 5, 4]", "weight_ih_l0 [8, 3]"});
+}
+
+TEST(SequenceLayers, DropOutOnlyInTraining) {
+  const Tensor x = Tensor::random_normal(0, 1, {4, 5, 6});
+  for (const Layer& layer :
+       std::vector<Layer>{RNN(6, 8, {.layers = 2, .dropout = 0.5}), MultiheadAttention(6, 2, {.dropout = 0.5}),
+                          TransformerEncoderLayer(6, 3, {.feedforward = 8})}) {
+    EXPECT_NE(layer(x).to_vector<float>(), layer(x).to_vector<float>());
+    layer.eval();
+    expect_close(layer(x), layer(x), 0);
+  }
+}
+
+// Eager code has no sums to join. The rows fill no tile, part of one, and several with a short one.
+TEST(SequenceLayers, HaveTheSameGradientsWhenCompiled) {
+  const Sequential network{Embedding(7, 4),
+                           PositionalEncoding(19, 4),
+                           MultiheadAttention(4, 2, {.causal = true}),
+                           LSTM(4, 5, {.bidirectional = true, .sequence = true}),
+                           GRU(10, 3, {.layers = 2, .sequence = true}),
+                           PoolSteps()};
+  network.to(DType::float64);
+  for (const Index rows : {1, 6, 75}) {
+    const Tensor tokens = Tensor::random_uniform(0, 6.9, {rows, 19}).to(DType::int64);
+    const Tensor weights = random_doubles({rows, 3});
+    const auto gradients = [&] { return gradients_of(network(tokens) * weights, network.parameters()); };
+    const std::vector<Tensor> eager = gradients();
+    const std::vector<Tensor> compiled = compile(gradients)();
+    for (std::size_t place = 0; place < eager.size(); ++place) expect_close(compiled[place], eager[place], 1e-10);
+  }
 }
 
 }  // namespace

@@ -226,6 +226,71 @@ std::vector<Case> signal_cases() {
   };
 }
 
+/// A layer on a wave, with further waves as its weights, and what PyTorch gave to five decimals.
+Case layer(const std::string& word, const Shape& input, const Tensor& output) {
+  Case example = measured(word, {wave(input, 1)}, {output});
+  for (const Weight& weight : example.entry().weights(input, example.attributes())) {
+    example.weights.push_back(wave(weight.shape, static_cast<double>(example.weights.size() + 2)));
+  }
+  return example;
+}
+
+std::vector<Case> layer_cases() {
+  const Tensor table = doubles({1, 2, 3, 4, 5, 6}, {3, 2});
+  const Tensor steps = doubles({1, 8, 5, 4, 3, 6}, {1, 3, 2});
+  const auto bad_index = [&](const Tensor& indices) {
+    return Case{
+        .word = "Embedding:3:2", .inputs = {indices}, .refusal = {"whole number from 0 to 2"}, .weights = {table}};
+  };
+  return {
+      layer("LSTMLayer:2", {2, 3, 3}, doubles({-0.20984, -0.01070, -0.60535, 0.16583}, {2, 2})),
+      layer("LSTMLayer:1:layers=2:bidirectional=true:sequence=true:dropout=0.5", {1, 3, 2},
+            doubles({-0.03032, 0.19406, -0.04657, 0.16182, -0.06959, 0.13132}, {1, 3, 2})),
+      layer("GRULayer:2:bidirectional=true", {1, 4, 3}, doubles({-0.11647, 0.07907, 0.92798, -0.29587}, {1, 4})),
+      layer("GRULayer:2:bias=false:sequence=true", {1, 2, 1},
+            doubles({0.29959, -0.22106, 0.22735, -0.24737}, {1, 2, 2})),
+      layer("RNNLayer:2:layers=2", {2, 3, 3}, doubles({0.77879, -0.75710, 0.95179, -0.97021}, {2, 2})),
+      layer("RNNLayer:3:nonlinearity=relu", {2, 2, 2},
+            doubles({0.00000, 0.00000, 0.00000, 0.00000, 0.00000, 0.00000}, {2, 3})),
+      layer("MultiheadAttention:2:causal=true", {1, 2, 4},
+            doubles({1.80858, 2.85389, 2.34547, -0.48178, 2.41420, 3.32113, 2.55230, -0.58940}, {1, 2, 4})),
+      layer("TransformerEncoderLayer:2:3", {1, 2, 4},
+            doubles({-0.17618, 0.89267, -0.50486, 0.89591, -0.12657, 1.11381, -0.53352, 0.95209}, {1, 2, 4})),
+      layer("TransformerEncoderLayer:1:2:causal=true:norm_first=true:activation=gelu:bias=false", {1, 2, 3},
+            doubles({0.28478, -0.06867, -1.13674, -0.90982, 0.56337, 0.01959}, {1, 2, 3})),
+      refused("LSTMLayer:2", {table}, {"[3, 2]", "[batch, steps, features]"}),
+      refused("GRULayer:2", {wave({2, 0, 3}, 1)}, {"at least one step"}),
+      refused("RNNLayer:2", {steps}, {"got 0 weights", "owns 4"}),
+      refused("RNNLayer:2:layers=33", {steps}, {"layers", "32"}),
+      refused("MultiheadAttention:3", {steps}, {"3 heads", "2 features"}),
+
+      {.word = "Embedding:3:2",
+       .inputs = {of(uint8, {2, 0, 2}, {1, 3})},
+       .outputs = {doubles({5, 6, 1, 2, 5, 6}, {1, 3, 2})},
+       .weights = {table}},
+      {.word = "Embedding:3:2", .inputs = {of(float32, {1})}, .outputs = {doubles({3, 4}, {1, 2})}, .weights = {table}},
+      bad_index(integers({3})),
+      bad_index(integers({-1})),
+      bad_index(doubles({0.5})),
+      bad_index(doubles({not_a_number})),
+      bad_index(doubles({1e30})),
+
+      // The second pair's angle is the step over 10000^(2/3).
+      {"PositionalEncoding",
+       {doubles({0, 0, 0, 10, 10, 10}, {1, 2, 3})},
+       {doubles({0, 1, 0, 10.841471, 10.540302, 10.002154}, {1, 2, 3})}},
+      {.word = "PositionalEncoding:learned=true",
+       .inputs = {steps},
+       .outputs = {doubles({2, 10, 8, 8, 8, 12}, {1, 3, 2})},
+       .weights = {table}},
+      {"PoolSteps", {steps}, {doubles({3, 6}, {1, 2})}},
+      {"PoolSteps:max", {steps}, {doubles({5, 8}, {1, 2})}},
+      {"PoolSteps:last", {steps}, {doubles({3, 6}, {1, 2})}},
+      {"PoolSteps:first", {steps}, {doubles({1, 8}, {1, 2})}},
+  };
+}
+
+const Cases layers("sequence_layers", layer_cases);
 const Cases recurrent("recurrent", recurrent_cases);
 const Cases attending("attention", attention_cases);
 const Cases signals("signal", signal_cases);
