@@ -83,7 +83,7 @@ Json read_document(Studio& studio, const fs::path& path) {
 
 /// The file that saving writes. Throws if that would replace something that the user has not seen.
 fs::path file_to_save(const Document& document, const Fields& request) {
-  const fs::path path = confined(request.text("path", document.file));
+  fs::path path = confined(request.text("path", document.file));
   if (!cli::names_design(path))
     fail("a design is saved under a name that ends in .weft, such as {}.weft", document.name);
   if (path != document.file) return destination_of(request);
