@@ -1,7 +1,10 @@
+#include <cmath>
+
 #include "core/fail.h"
 #include "ops/normalizing.h"
 #include "ops/noted_call.h"
 #include "ops/operands.h"
+#include "tensor/batch_share.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/comparison.h"
 #include "weft/ops/normalization.h"
@@ -29,6 +32,28 @@ Population batch_population(const Shape& input, const Shape& statistics) {
     if (statistics[axis] == 1 && !is_lone_channel) axes |= axis_bit(axis);
   }
   return {input, axes};
+}
+
+/// Null unless other ranks hold more of the population.
+const BatchShare* share_of(Population population) {
+  return contains(population.axes, 0) ? BatchShare::partial() : nullptr;
+}
+
+/// With the other ranks' elements.
+double whole_count(Population population) {
+  const BatchShare* share = share_of(population);
+  const auto count = static_cast<double>(population.count);
+  return share == nullptr ? count : std::round(count / share->rows().weight);
+}
+
+Moments moments_of_batch(const Tensor& x, Population population) {
+  Moments moments(x, population);
+  if (const BatchShare* share = share_of(population)) {
+    moments.mean = share->mean(moments.mean);
+    moments.variance =
+        share->mean(total_along(squared_difference(x, moments.mean), population.axes) / population.count);
+  }
+  return moments;
 }
 
 /// An input in its working type, and the way to line parameters up with it.
@@ -77,8 +102,13 @@ BatchNormGradients gradients_of_batch(const Tensor& upstream, const Tensor& cent
   const Tensor bias_gradient = total_along(upstream, population.axes);
   const Tensor weight_gradient = total_along(upstream * centred, population.axes) * inverse;
   if (!through_statistics) return {upstream * factor, weight_gradient, bias_gradient};
-  const Tensor share = factor / -population.count;
-  const Tensor correction = multiply_add(centred, share * weight_gradient * inverse, share * bias_gradient);
+  // Every rank's rows move the statistics. The parameters' gradients stay this rank's, as those of other layers do.
+  const BatchShare* ranks = share_of(population);
+  const auto whole = [&](const Tensor& own) { return ranks == nullptr ? own : ranks->sum(own); };
+  const Tensor share =
+      factor / (-static_cast<double>(population.count) / (ranks == nullptr ? 1 : ranks->rows().weight));
+  const Tensor correction =
+      multiply_add(centred, share * whole(weight_gradient) * inverse, share * whole(bias_gradient));
   return {multiply_add(upstream, factor, correction), weight_gradient, bias_gradient};
 }
 
@@ -203,13 +233,13 @@ Tensor batch_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, con
   const Tensor wide = x.to(working_type(type));
   const auto aligned = [&](const Tensor& tensor) { return tensor.to(wide.dtype()).reshape(shape); };
   const Population population = batch_population(x.shape(), shape);
-  if (!options.training || population.count < 2) {
+  const double count = whole_count(population);
+  if (!options.training || count < 2) {
     return normalize_by(wide, aligned(weight), aligned(bias), aligned(running.mean), aligned(running.variance),
                         options.epsilon)
         .to(type);
   }
-  const Moments moments(wide.detached(), population);
-  const auto count = static_cast<double>(population.count);
+  const Moments moments = moments_of_batch(wide.detached(), population);
   move_towards(running.mean, moments.mean, options.momentum);
   move_towards(running.variance, moments.variance * (count / (count - 1)), options.momentum);
   return normalize_by_batch(wide, aligned(weight), aligned(bias), moments, population, options.epsilon).to(type);
@@ -228,7 +258,7 @@ NormalizedBatch batch_norm_training(const Tensor& x, const Tensor& scale, const 
   const Tensor weight = batch.aligned("scale", scale);
   check_like_weight(batch.caller, "bias", bias, scale);
   const Population population = batch_population(x.shape(), weight.shape());
-  const Moments moments(batch.x, population);
+  const Moments moments = moments_of_batch(batch.x, population);
   const Tensor y = normalize_by_batch(batch.x, weight, batch.aligned("bias", bias), moments, population, epsilon);
   const auto like_scale = [&](const Tensor& moment) { return moment.reshape(scale.shape()).to(batch.type); };
   return {y.to(batch.type), {like_scale(moments.mean), like_scale(moments.variance)}};

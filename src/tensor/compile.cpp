@@ -6,6 +6,7 @@
 
 #include "backend/backend.h"
 #include "core/fail.h"
+#include "tensor/program_parts.h"
 #include "tensor/trace.h"
 #include "weft/autograd.h"
 
@@ -103,7 +104,7 @@ class Replay {
   Replay(Capture capture, std::span<const Tensor> arguments)
       : capture_(std::move(capture)),
         device_(capture_.device.value()),
-        executable_(device_.backend()->load(capture_.program)),
+        executable_(capture_.sums.empty() ? device_.backend()->load(capture_.program) : load_in_parts(capture_)),
         tracking_(arguments.begin(), arguments.end()),
         gradients_were_enabled_(gradients_enabled()),
         bindings_(capture_.inputs.size() + capture_.program.outputs.size()),

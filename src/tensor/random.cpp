@@ -1,10 +1,12 @@
 #include "weft/random.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "core/fail.h"
 #include "tensor/apply.h"
+#include "tensor/batch_share.h"
 #include "tensor/primitives.h"
 
 namespace weft {
@@ -24,6 +26,22 @@ Tensor scaled(const Tensor& x, double scale, double shift, DType type) {
   return primitive::map(Function::multiply_add, x, primitive::scalar(scale, x), primitive::scalar(shift, x)).to(type);
 }
 
+/// A rank's share of a batch gets its part of the numbers that the whole batch would.
+Tensor draw(const Tensor& state, const Shape& shape, DType type) {
+  const BatchShare* share = BatchShare::partial();
+  if (share == nullptr || shape.empty()) return apply(ir::Random{}, {state}, shape, type);
+  const BatchShare::Rows& rows = share->rows();
+  // The rows have an axis of their own, or else lead the first, as in a batch of sequences that was flattened.
+  const auto own_axis = std::ranges::find(shape, rows.count);
+  const int axis = own_axis == shape.end() ? 0 : static_cast<int>(own_axis - shape.begin());
+  if (shape[axis] % rows.count != 0) return apply(ir::Random{}, {state}, shape, type);
+  const Index per_row = shape[axis] / rows.count;
+  Shape whole = shape;
+  whole[axis] = rows.total * per_row;
+  return apply(ir::Random{}, {state}, whole, type)
+      .slice(axis, rows.first * per_row, (rows.first + rows.count) * per_row);
+}
+
 }  // namespace
 
 Tensor random_state() {
@@ -36,7 +54,7 @@ void seed(std::uint64_t value) { random_state().assign(pair_of(value, 0)); }
 Tensor primitive::random(const Shape& shape, DType type) {
   if (!is_floating(type)) fail("random: makes floating-point numbers, not {}", type);
   const Tensor state = random_state();
-  const Tensor drawn = apply(ir::Random{}, {state}, shape, promote(type, DType::float32));
+  const Tensor drawn = draw(state, shape, promote(type, DType::float32));
   const DeviceScope with_state(state.device());
   state.assign(map(Function::add, state, Tensor::from_values<Index>({0, 1}, {2})));
   return drawn.to(type);

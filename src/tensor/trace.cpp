@@ -149,6 +149,14 @@ void Trace::assign(const Tensor& destination, const Tensor& values) {
   }
 }
 
+Tensor Trace::sum_over_ranks(const Tensor& x, const RankSum& sum) {
+  Tensor total = record(ir::Cast{}, {&x, 1}, x.shape(), x.dtype());
+  capture_.sums.push_back(total.state().storage->node);
+  capture_.sum = sum;
+  fixed_.emplace(capture_.sums.back(), Tensor());
+  return total;
+}
+
 int Trace::slot_of(const std::shared_ptr<TensorState>& leaf) {
   GradientSlot slot{.leaf = leaf};
   if (leaf->is_symbolic()) {

@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "tensor/batch_share.h"
 #include "tensor/state.h"
 
 namespace weft {
@@ -47,6 +48,9 @@ struct Capture {
   std::vector<std::pair<std::shared_ptr<TensorState>, bool>> leaves;
   /// For each of the function's results, its output, or −1 if it is undefined.
   std::vector<int> results;
+  /// The copies that stand for their operands' sums over the ranks, in order, and what takes those sums.
+  std::vector<ir::NodeId> sums;
+  RankSum sum;
 };
 
 /// While one lives, the calling thread's primitives are recorded instead of run.
@@ -72,6 +76,7 @@ class Trace {
   /// As `CheckedGraph::Node::flops`, of the nodes from number `first` on.
   double flops_from(ir::NodeId first) const;
   void assign(const Tensor& destination, const Tensor& values);
+  Tensor sum_over_ranks(const Tensor& x, const RankSum& sum);
 
   Tensor gradient_of(const std::shared_ptr<TensorState>& leaf);
   void set_gradient(const std::shared_ptr<TensorState>& leaf, const Tensor& gradient);
