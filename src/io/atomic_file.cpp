@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "core/fail.h"
+#include "core/hash.h"
 #include "io/file_system.h"
+#include "io/leftovers.h"
 
 namespace weft {
 namespace {
@@ -29,6 +31,15 @@ bool is_pipe_or_device(const fs::path& path) {
   return fs::is_other(path, ignored);
 }
 
+/// How the names of a target's temporary files start. Its own name may be as long as a name can be.
+std::string temporary_prefix(const fs::path& target) {
+  Hash hash;
+  hash.add(target.filename().string());
+  return fmt::format(".weft-{:016x}-", hash.value());
+}
+
+fs::path folder_of(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
+
 }  // namespace
 
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)), target_(follow_links(path_)) {
@@ -43,9 +54,10 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)), target_(follow_l
     if (!stream_) give_up(last_system_error());
     return;
   }
-  // A random name keeps two writers apart. It leaves out the target's, which may be as long as a name can be.
+  // A random name keeps two writers apart.
   std::random_device random;
-  const fs::path temporary = target_.parent_path() / fmt::format(".weft-{:08x}{:08x}.partial", random(), random());
+  const fs::path temporary =
+      target_.parent_path() / fmt::format("{}{:08x}{:08x}.partial", temporary_prefix(target_), random(), random());
   stream_ = open_stream(temporary, "wbx");
   if (!stream_) give_up(errno == ENOENT ? "its folder does not exist" : last_system_error());
   temporary_ = temporary;
@@ -76,7 +88,7 @@ void AtomicFile::commit() {
   fs::rename(temporary_, target_, error);
   if (error) give_up(error.message());
   temporary_.clear();
-  flush_folder(target_.has_parent_path() ? target_.parent_path() : ".");
+  flush_folder(folder_of(target_));
 }
 
 void AtomicFile::require_open() const {
@@ -98,6 +110,15 @@ void AtomicFile::give_up(std::string_view cause) {
 void require_writable(const fs::path& path) {
   // Opening and closing a pipe would end its reader's input.
   if (!is_pipe_or_device(path)) const AtomicFile trial(path);
+}
+
+void remove_leftovers(const fs::path& path) {
+  const fs::path target = follow_links(path);
+  const std::string prefix = temporary_prefix(target);
+  std::error_code error, ignored;
+  for (fs::directory_iterator file(folder_of(target), error), end; !error && file != end; file.increment(error)) {
+    if (file->path().filename().string().starts_with(prefix)) fs::remove(file->path(), ignored);
+  }
 }
 
 }  // namespace weft
