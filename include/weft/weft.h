@@ -89,5 +89,6 @@
 #include "weft/shape.h"
 #include "weft/tensor.h"
 #include "weft/train/new_model.h"
+#include "weft/train/ranks.h"
 #include "weft/train/score.h"
 #include "weft/train/train.h"

@@ -16,6 +16,7 @@
 #include <thread>
 
 #include "core/fail.h"
+#include "core/global_symbols.h"
 
 namespace weft {
 namespace {
@@ -116,6 +117,8 @@ SharedLibrary::SharedLibrary(const std::vector<std::string>& files) {
     handle_ = dlopen(file->empty() ? nullptr : file->c_str(), RTLD_NOW | RTLD_LOCAL);
   }
 }
+
+void make_symbols_global(const char* file) { dlopen(file, RTLD_NOW | RTLD_GLOBAL); }
 
 bool SharedLibrary::has(const char* function) const {
   return handle_ != nullptr && dlsym(handle_, function) != nullptr;

@@ -16,13 +16,13 @@ EpochOrder::EpochOrder(std::span<const std::uint32_t> rows, Index all_rows, Inde
 
 Index EpochOrder::steps() const { return divide_up(count_, batch_); }
 
-void EpochOrder::shuffle(std::uint64_t key) {
+void EpochOrder::shuffle(std::uint64_t key, Index first_step) {
   const DeviceScope scope(device_);
   // Let go of first, so that the new order takes its place in memory, which a recorded step depends on.
   order_ = {};
   order_ = primitive::shuffled(count_, Tensor::from_values(std::vector{static_cast<std::uint32_t>(key >> 32)}, {}));
   if (rows_.defined()) order_ = primitive::gather(rows_, order_, 0);
-  step_.assign(Tensor::zeros({}, DType::int64));
+  step_.assign(Tensor::from_scalar(static_cast<double>(first_step), {}, DType::int64));
 }
 
 const Tensor& EpochOrder::argument_for(Index step) const {

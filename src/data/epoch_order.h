@@ -17,12 +17,14 @@ class EpochOrder {
   Index steps() const;
   Index batch() const { return batch_; }
 
-  /// Starts an epoch. The same key gives the same order on every device.
-  void shuffle(std::uint64_t key);
+  /// Starts an epoch at one of its steps. The same key gives the same order on every device.
+  void shuffle(std::uint64_t key, Index first_step = 0);
   /// What to hand to the compiled function that takes this step. Steps come in order.
   const Tensor& argument_for(Index step) const;
   /// For that function to call with its argument: the step's rows.
   Tensor next_rows(const Tensor& order) const;
+  /// For the same function: how many rows that is.
+  Index rows_in_step() const { return is_short_.is_on() ? count_ % batch_ : batch_; }
 
  private:
   Device device_;

@@ -1,11 +1,11 @@
+#include "model/model_file.h"
+
 #include <utility>
 
 #include "model/context.h"
 #include "model/json.h"
 #include "model/schema_format.h"
-#include "weft/io/safetensors.h"
 #include "weft/model/design.h"
-#include "weft/model/model.h"
 
 namespace weft {
 namespace {
@@ -44,20 +44,27 @@ auto parse_metadata(const Safetensors& file, const char* key, Parse parse) {
 
 }  // namespace
 
+State weights_in(const Safetensors& file) {
+  const std::string run_prefix = fmt::format("{}/", run_key);
+  State weights;
+  for (const auto& [name, tensor] : file.tensors) {
+    if (!file.metadata.contains(run_key) || !name.starts_with(run_prefix)) weights.push_back({name, tensor});
+  }
+  return weights;
+}
+
 Model load_model(const std::filesystem::path& path) {
   const Safetensors file = read_safetensors(path);
   return in_context(fmt::format("cannot load {}", path.string()), [&] {
     require_version(parse_metadata(file, version_key, parse_json), "model", model_version);
     const Graph graph = sole_graph(parse_metadata(file, design_key, parse_design).set_named(""));
-    State weights;
-    for (const auto& [name, tensor] : file.tensors) weights.push_back({name, tensor});
     Task task = parse_metadata(file, task_key, parse_task);
     if (file.metadata.contains(columns_key)) task.schema = parse_metadata(file, columns_key, parse_schema);
-    return Model(graph, std::move(task), weights);
+    return Model(graph, std::move(task), weights_in(file));
   });
 }
 
-void save_model(const std::filesystem::path& path, const Model& model) {
+Safetensors contents_of(const Model& model, const std::filesystem::path& path) {
   Safetensors file{.metadata = {{version_key, std::to_string(model_version)},
                                 {design_key, to_json(design_of(model.graph()))},
                                 {task_key, text_of(model.task())}}};
@@ -68,7 +75,11 @@ void save_model(const std::filesystem::path& path, const Model& model) {
     }
   }
   for (const NamedTensor& entry : model.network().state()) file.tensors[entry.name] = entry.tensor;
-  write_safetensors(path, file);
+  return file;
+}
+
+void save_model(const std::filesystem::path& path, const Model& model) {
+  write_safetensors(path, contents_of(model, path));
 }
 
 }  // namespace weft

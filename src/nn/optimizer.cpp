@@ -189,9 +189,16 @@ void Optimizer::zero_gradients() const {
   for (const Tensor& parameter : updater_->parameters()) parameter.zero_gradients();
 }
 
-void Optimizer::minimize(const Tensor& loss) const {
-  updater_->update(gradients_of(loss, updater_->parameters()), loss);
+void Optimizer::minimize(const Tensor& loss) const { step(gradients_of(loss, parameters()), loss); }
+
+void Optimizer::step(Tensors gradients, const Tensor& loss) const {
+  if (gradients.size() != parameters().size()) {
+    fail("optimizer: its {} parameters need as many gradients, not {}", parameters().size(), gradients.size());
+  }
+  updater_->update(std::move(gradients), loss);
 }
+
+const Tensors& Optimizer::parameters() const { return updater_->parameters(); }
 
 void Optimizer::set_learning_rate(double rate) const {
   for (std::size_t group = 0; group < updater_->group_count(); ++group) set_learning_rate(group, rate);

@@ -12,6 +12,7 @@
 #include "weft/autograd.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/comparison.h"
+#include "weft/ops/indexing.h"
 #include "weft/ops/layout.h"
 #include "weft/ops/reduction.h"
 
@@ -28,20 +29,43 @@ Tensor mean_merit(Loss loss, const Tensor& answers, const Tensor& targets) {
   return mean(right.to(wide));
 }
 
-BatchFunction::Use batch_means(const Model& model, const Examples& examples) {
-  const Task& task = model.task();
-  Tensor naive;
-  if (!task.baseline.empty()) {
-    const DeviceScope on_host(host_device());
-    naive = Tensor::from_values(task.baseline, model.answer_shape()).to(widest_type(model.device())).to(model.device());
-  }
-  return [model, examples, naive, loss = task.loss](const Tensor& inputs, const Tensor& batch_targets) {
+/// Each row's classes, as ones among zeros. A single binary output stands for two classes.
+Tensor marks_of(Loss loss, const Tensor& values, Index classes) {
+  if (loss == Loss::cross_entropy) return one_hot(values.rank() == 1 ? values : argmax(values), classes);
+  const Tensor is_set = (values > 0.5).reshape({values.size(0), -1});
+  return is_set.size(1) == 1 ? one_hot(is_set.reshape({-1}).to(DType::int64), 2) : is_set.to(DType::float32);
+}
+
+BatchFunction::Use batch_means(const Model& model, const Examples& examples, const Objective& objective,
+                               const std::vector<double>& naive_values) {
+  const DeviceScope on_host(host_device());
+  const Tensor naive =
+      Tensor::from_values(naive_values, model.answer_shape()).to(widest_type(model.device())).to(model.device());
+  return [model, examples, objective, naive](const Tensor& inputs, const Tensor& batch_targets) {
     const NoGradients no_history;
+    const Loss loss = model.task().loss;
     const auto [outputs, targets] = BatchOutputs(model, examples, inputs, batch_targets);
-    std::vector<Tensor> means{mean_loss(loss, outputs, targets), mean_merit(loss, answers_of(loss, outputs), targets)};
-    if (naive.defined()) means.push_back(mean_merit(loss, naive.broadcast_to(outputs.shape()), targets));
-    return means;
+    const Tensor answers = answers_of(loss, outputs);
+    std::vector<Tensor> figures{objective(outputs, targets), mean_merit(loss, answers, targets),
+                                mean_merit(loss, naive.broadcast_to(outputs.shape()), targets)};
+    if (!classifies(loss) || model.answer_shape().rank() > 1) return figures;
+    const Tensor actual = marks_of(loss, targets, model.answer_shape().elements());
+    const Tensor answered = marks_of(loss, answers, model.answer_shape().elements());
+    figures.insert(figures.end(), {sum(actual, 0), sum(answered, 0), sum(actual * answered, 0)});
+    return figures;
   };
+}
+
+/// `counts` holds a batch's rows, answers and right answers, each for every class.
+void add_counts(std::vector<ClassScore>& classes, std::span<const Tensor> counts) {
+  constexpr std::array members{&ClassScore::rows, &ClassScore::answered, &ClassScore::right};
+  for (std::size_t kind = 0; kind < counts.size(); ++kind) {
+    const std::vector<float> numbers = counts[kind].to_vector();
+    classes.resize(numbers.size());
+    for (std::size_t label = 0; label < numbers.size(); ++label) {
+      classes[label].*members.at(kind) += static_cast<Index>(numbers[label]);
+    }
+  }
 }
 
 }  // namespace
@@ -71,20 +95,23 @@ std::vector<double> naive_answer(const Model& model, const Examples& examples, s
   return total.to_vector<double>();
 }
 
-Scorer::Scorer(const Model& model, const Examples& examples)
+Scorer::Scorer(const Model& model, const Examples& examples, const Objective& objective,
+               const std::vector<double>& naive)
     : model_(model),
       series_(examples.series),
-      means_(examples, model.device(), std::identity{}, batch_means(model, examples)) {}
+      means_(examples, model.device(), std::identity{}, batch_means(model, examples, objective, naive)) {}
 
 Score Scorer::operator()(std::span<const std::uint32_t> rows) const {
   model_.network().eval();
   std::array<double, 3> totals{};
+  std::vector<ClassScore> classes;
   Batches batches(rows, model_.prediction_batch());
   for (Index batch = 0; batch < batches.count(); ++batch) {
     const std::span<const Tensor> means = means_(batches.indices(batch));
-    for (std::size_t figure = 0; figure < means.size(); ++figure) {
+    for (std::size_t figure = 0; figure < totals.size(); ++figure) {
       totals.at(figure) += means[figure].item() * static_cast<double>(batches.size(batch));
     }
+    add_counts(classes, means.subspan(totals.size()));
   }
 
   const auto count = static_cast<double>(rows.size());
@@ -93,7 +120,9 @@ Score Scorer::operator()(std::span<const std::uint32_t> rows) const {
   Score score{.rows = std::ssize(rows), .loss = loss / count, .is_accuracy = classifies(model_.task().loss)};
   const auto value_of = [&](double total) { return score.is_accuracy ? total / count : std::sqrt(total / count); };
   score.value = value_of(merit);
-  if (!model_.task().baseline.empty()) score.baseline = value_of(naive_merit);
+  score.baseline = value_of(naive_merit);
+  for (std::size_t label = 0; label < classes.size(); ++label) classes[label].name = model_.task().classes.at(label);
+  score.classes = std::move(classes);
   if (series_) compare_with_last_value(score, *series_, rows);
   return score;
 }
@@ -101,7 +130,10 @@ Score Scorer::operator()(std::span<const std::uint32_t> rows) const {
 Score evaluate(const Model& model, const Dataset& data) {
   const DeviceScope on_device(model.device());
   const Examples examples = examples_for(model, data);
-  return Scorer(model, placed_for(model.device(), examples))(all_rows(examples));
+  const Rows rows = all_rows(examples);
+  const std::vector<double>& learnt = model.task().baseline;
+  const std::vector<double> naive = learnt.empty() ? naive_answer(model, examples, rows) : learnt;
+  return Scorer(model, placed_for(model.device(), examples), Objective(model, {}), naive)(rows);
 }
 
 }  // namespace weft

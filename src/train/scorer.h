@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/batch_function.h"
+#include "train/objective.h"
 #include "weft/train/score.h"
 
 namespace weft {
@@ -23,7 +24,8 @@ std::vector<double> naive_answer(const Model& model, const Examples& examples, s
 /// Scores a model's current weights, compiled and in evaluation mode. It changes nothing.
 class Scorer {
  public:
-  Scorer(const Model& model, const Examples& examples);
+  /// `naive` is the answer to compare with, as `naive_answer` gives it.
+  Scorer(const Model& model, const Examples& examples, const Objective& objective, const std::vector<double>& naive);
 
   /// Throws `NonFiniteError` if the loss is not finite.
   Score operator()(std::span<const std::uint32_t> rows) const;
@@ -31,7 +33,7 @@ class Scorer {
  private:
   Model model_;
   std::shared_ptr<const Series> series_;
-  /// The mean loss, merit and naive merit of a batch.
+  /// The mean loss, merit and naive merit of a batch, and then a classifier's counts for each class.
   BatchFunction means_;
 };
 

@@ -13,6 +13,7 @@ class Snapshot {
 
   void take() { assign_state(kept_, live_); }
   void restore() const { assign_state(live_, kept_); }
+  const State& state() const { return kept_; }
 
  private:
   State live_;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "io/file_test.h"
 #include "weft/ops/arithmetic.h"
@@ -279,6 +280,134 @@ TEST_F(TrainTest, TheBestEpochIsSavedUnderItsOwnScore) {
   model = line_through_zero(1);
   EXPECT_EQ(train(model, data, options).kept_epoch, 4);
   EXPECT_EQ(evaluate(load_model(out), data).value, 16);
+}
+
+TEST_F(TrainTest, PatienceEndsARunThatStopsImproving) {
+  const Dataset data = points({1, 1, 1, 1}, {0, 0, 0, 0});
+  TrainOptions options{
+      .epochs = 9, .optimizer = OptimizerKind::sgd, .learning_rate = 1.5, .validation = 0.5, .patience = 2};
+  Model model = line_through_zero(1);
+  const TrainingResult result = train(model, data, options);
+  EXPECT_TRUE(result.stopped_early);
+  EXPECT_EQ(result.epochs, 3);
+  EXPECT_THAT(weights_of(model).at("0.weight"), ElementsAre(-2));
+
+  options.learning_rate = 0.1;
+  EXPECT_EQ(train(model, data, options).epochs, 9);
+  options.validation = 0;
+  EXPECT_THAT(error_from([&] { train(model, data, options); }), HasSubstr("no rows are held out"));
+}
+
+// Far below its target, the mean absolute error's gradient is −1, so each step adds the learning rate to the weight.
+TEST_F(TrainTest, SchedulesSetTheRateOfEachStep) {
+  const auto rates_of = [](std::optional<Schedule> schedule, float target = 1e6F) {
+    Model model(graph_from_layers("dense:1:bias=false", {1}), {.loss = Loss::mae},
+                {{"0.weight", Tensor::zeros({1, 1})}});
+    std::vector<float> rates;
+    float before = 0;
+    const auto look = [&](const EpochReport&) {
+      const float weight = weights_of(model).at("0.weight")[0];
+      rates.push_back(std::abs(weight - std::exchange(before, weight)));
+    };
+    train(model, points({1, 1}, {target, target}),
+          {.epochs = 20, .optimizer = OptimizerKind::sgd, .learning_rate = 1, .schedule = schedule, .validation = 0.5},
+          {.on_epoch = look});
+    return std::vector{rates[0], rates[5], rates[10], rates[19]};
+  };
+  const auto near = [](const std::vector<float>& rates) { return Pointwise(FloatNear(1e-3), rates); };
+  EXPECT_THAT(rates_of({}), near({1, 1, 1, 1}));
+  EXPECT_THAT(rates_of(Schedule::linear), near({0.5, 14.5 / 19, 0.5, 0.5 / 19}));
+  EXPECT_THAT(rates_of(Schedule::cosine), near({0.5, 0.8679, 0.5, 0.0017}));
+  EXPECT_THAT(rates_of(Schedule::step), near({1, 1, 0.1, 0.01}));
+  EXPECT_THAT(rates_of(Schedule::plateau), near({1, 1, 1, 1}));
+  // The weight swings between 1 and 0 until the rate is halved after epoch 4, and then it lands on the target.
+  EXPECT_THAT(rates_of(Schedule::plateau, 0.5), near({1, 0, 0, 0}));
+}
+
+TEST_F(TrainTest, ClippingScalesAllGradientsAlike) {
+  for (const auto& [clip, share] : {std::pair{1., 0.1F}, {100., 1.F}}) {
+    Model model(graph_from_layers("dense:1", {1}), {},
+                {{"0.weight", Tensor::zeros({1, 1})}, {"0.bias", Tensor::zeros({1})}});
+    // The gradients are −6 and −8.
+    train(model, points({0.75}, {4}), {.epochs = 1, .optimizer = OptimizerKind::sgd, .learning_rate = 1, .clip = clip});
+    EXPECT_NEAR(weights_of(model).at("0.weight")[0], 6 * share, 1e-5);
+    EXPECT_NEAR(weights_of(model).at("0.bias")[0], 8 * share, 1e-5);
+  }
+}
+
+// With inputs that tell nothing, the best answer is each class's share of the weight.
+TEST_F(TrainTest, ClassWeightsSetWhatEachClassCountsFor) {
+  const Dataset data{.inputs = Tensor::zeros({4, 1}),
+                     .targets = Tensor::from_values<Index>({0, 0, 0, 1}, {4}),
+                     .classes = {"common", "rare"}};
+  const auto chance_of_rare = [&](const char* layers, const ClassWeights& weights) {
+    Model model = new_model(layers, data);
+    train(
+        model, data,
+        {.epochs = 80, .optimizer = OptimizerKind::sgd, .learning_rate = 1, .class_weights = weights, .validation = 0});
+    return model.predict(data.inputs).to_vector().back();
+  };
+  for (const char* layers : {"dense:2", "dense:1"}) {
+    EXPECT_NEAR(chance_of_rare(layers, {}), 0.25, 1e-3);
+    EXPECT_NEAR(chance_of_rare(layers, {.balanced = true}), 0.5, 1e-3);
+    EXPECT_NEAR(chance_of_rare(layers, {.by_name = {{"rare", 9}}}), 0.75, 1e-3);
+  }
+  EXPECT_THAT(error_from([&] { chance_of_rare("dense:2", {.by_name = {{"odd", 2}}}); }), HasSubstr("common, rare"));
+  Model line = line_through_zero(1);
+  EXPECT_THAT(error_from([&] { train(line, points({1}, {1}), {.class_weights = {.balanced = true}}); }),
+              HasSubstr("need one class for each row"));
+}
+
+TEST_F(TrainTest, EachClassHasItsPrecisionAndRecall) {
+  // It answers 1 to positive inputs, and else 0.
+  const Model model(graph_from_layers("dense:3:bias=false", {1}), {.loss = Loss::cross_entropy},
+                    {{"0.weight", Tensor::from_vector({-1, 1, 0}, {3, 1})}});
+  const Score score = evaluate(model, {.inputs = Tensor::from_vector({-1, 1, 1, 1, -1, 1}, {6}),
+                                       .targets = Tensor::from_values<Index>({0, 0, 1, 1, 1, 2}, {6})});
+  ASSERT_EQ(score.classes.size(), 3);
+  EXPECT_EQ(score.classes[0].precision(), 1 / 2.);
+  EXPECT_EQ(score.classes[1].precision(), 2 / 4.);
+  EXPECT_EQ(score.classes[1].recall(), 2 / 3.);
+  EXPECT_EQ(score.classes[2].precision(), std::nullopt);
+  EXPECT_EQ(score.classes[2].recall(), 0);
+  EXPECT_EQ(score.baseline, 3 / 6.);
+}
+
+TEST_F(TrainTest, ARunThatIsBrokenOffAtEveryStepEndsWithTheSameBits) {
+  const Dataset data = classification(40);
+  const auto fresh_model = [&] { return new_model("dense:8 batchnorm relu dropout:0.3 dense:3", data); };
+  const TrainOptions options{.epochs = 30,
+                             .batch = 8,
+                             .learning_rate = 0.3,
+                             .schedule = Schedule::plateau,
+                             .validation = 0.25,
+                             .patience = 5,
+                             .out = out,
+                             .resume = true};
+  Model model = fresh_model();
+  const TrainingResult unbroken = train_and_record(model, data, options);
+  ASSERT_TRUE(unbroken.stopped_early);
+  const std::string expected = bytes_of(out);
+  std::filesystem::remove(out);
+
+  std::size_t epochs = 0;
+  const TrainingObserver observer{
+      .on_epoch = [&](const EpochReport& report) { EXPECT_EQ(report.loss, reports.at(epochs++).loss); },
+      .should_interrupt = [] { return true; }};
+  for (Index step = 0; step < 4 * unbroken.epochs; ++step) {
+    model = fresh_model();
+    ASSERT_THROW(train(model, data, options, observer), Interrupted);
+  }
+  EXPECT_EQ(weights_of(load_model(checkpoint)), weights_of(model));
+
+  Dataset other{.inputs = data.inputs.clone(), .targets = data.targets};
+  other.inputs.mutable_data<float>().back() += 1;
+  model = fresh_model();
+  EXPECT_THAT(error_from([&] { train(model, other, options); }), HasSubstr("another run: the data differs."));
+  const TrainingResult resumed = train(model, data, options, observer);
+  EXPECT_EQ(resumed.kept_epoch, unbroken.kept_epoch);
+  EXPECT_EQ(resumed.validation->loss, unbroken.validation->loss);
+  EXPECT_TRUE(bytes_of(out) == expected);
 }
 
 TEST_F(TrainTest, AWholeCheckpointStandsFromTheFirstEpochUntilSuccess) {

@@ -29,6 +29,10 @@ class Optimizer {
   void zero_gradients() const;
   /// Updates from the gradients of `loss`, and leaves collected gradients alone.
   void minimize(const Tensor& loss) const;
+  /// The same from gradients that the caller has taken, and perhaps changed: one for each of `parameters`.
+  void step(std::vector<Tensor> gradients, const Tensor& loss) const;
+  /// Those of all groups, in order.
+  const std::vector<Tensor>& parameters() const;
 
   /// Sets the rate of every group. Compiled steps follow it without being captured again.
   void set_learning_rate(double rate) const;
