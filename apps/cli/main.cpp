@@ -41,6 +41,12 @@ bool parse_pixels(std::string_view word) {
   return word == "scaled";
 }
 
+void add_named_number(std::map<std::string, double>& numbers, const std::string& text, std::string_view form) {
+  const std::size_t sign = text.rfind('=');
+  if (sign == std::string::npos) fail("\"{}\" is not {}", text, form);
+  numbers[text.substr(0, sign)] = parse_number<double>(text.substr(sign + 1));
+}
+
 /// An option that hands each of its values to `take`, whose errors are bad usage.
 CLI::Option* add_option(CLI::App& command, const std::string& name, const std::string& value, const std::string& help,
                         const std::function<void(const std::string&)>& take) {
@@ -169,14 +175,16 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
              parse_number<Index>);
   add_parsed(command, "--optimizer", "NAME", "sgd, momentum, adam (the default) or adamw", options.optimizer,
              optimizer_named);
-  add_parsed(command, "--lr", "RATE", "A constant learning rate (default: one that rises, then falls to zero)",
+  add_parsed(command, "--lr", "RATE", "The learning rate, constant without --schedule (default: rises, then falls)",
              options.learning_rate, parse_number<double>);
+  add_parsed(command, "--schedule", "NAME", "The rate's course: constant, linear, cosine, step or plateau",
+             options.schedule, schedule_named);
+  add_parsed(command, "--clip", "NORM", "Scale gradients down to this joint norm (default: never)", options.clip,
+             parse_number<double>);
   const auto take_node_rate = [&options](const std::string& text) {
-    const std::size_t sign = text.rfind('=');
-    if (sign == std::string::npos) fail("\"{}\" is not NODE=RATE, such as 0=0.001", text);
-    options.node_learning_rates[text.substr(0, sign)] = parse_number<double>(text.substr(sign + 1));
+    add_named_number(options.node_learning_rates, text, "NODE=RATE, such as 0=0.001");
   };
-  add_option(command, "--layer-lr", "NODE=RATE,...", "Constant learning rates for some nodes", take_node_rate)
+  add_option(command, "--layer-lr", "NODE=RATE,...", "Learning rates for some nodes", take_node_rate)
       ->delimiter(',')
       ->take_all();
   add_option(command, "--freeze", "NODE,...", "Nodes that do not learn, as `weft inspect` names them; conv* names many",
@@ -186,9 +194,20 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
   add_parsed(command, "--loss", "NAME",
              "mse, mae, huber, cross-entropy or binary-cross-entropy (default: by the targets)", arguments.model.loss,
              loss_named);
+  const auto take_class_weight = [&weights = options.class_weights](const std::string& text) {
+    if (text != "balanced") return add_named_number(weights.by_name, text, "balanced or CLASS=WEIGHT, such as fraud=5");
+    weights.balanced = true;
+  };
+  add_option(command, "--class-weights", "balanced|CLASS=WEIGHT,...", "How much each class's rows count in the loss",
+             take_class_weight)
+      ->delimiter(',')
+      ->take_all();
   add_parsed(command, "--validation", "FRACTION",
              fmt::format("Rows held out to choose the best epoch (default {}); 0 saves the last", options.validation),
              options.validation, parse_number<double>);
+  add_parsed(command, "--patience", "N", "Stop after N epochs without a better validation loss (default: never)",
+             options.patience, parse_number<Index>);
+  command.add_flag("--resume", options.resume, "Continue from the checkpoint beside --out, if there is one");
   add_parsed(command, "--dtype", "TYPE", "float32 (the default) or float64", arguments.model.dtype, parse_dtype);
   add_option(command, "--seed", "N", "Decides the initial weights, split, order and dropout (default 0)",
              [&](const std::string& text) { arguments.model.seed = options.seed = parse_number<std::uint64_t>(text); });

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
+#include "cli/listing.h"
 #include "core/fail.h"
 #include "core/overloaded.h"
 #include "io/file_system.h"
@@ -11,11 +12,17 @@
 namespace weft::cli {
 namespace {
 
+bool is_silent = false;
+
 std::string describe_value(const Score& score, double value) {
   return score.is_accuracy ? fmt::format("{:.2f}%", 100 * value) : fmt::format("{:.5g}", value);
 }
 
 const char* metric_of(const Score& score) { return score.is_accuracy ? "accuracy" : "rmse"; }
+
+std::string describe_own(const Score& score) {
+  return fmt::format("loss {:.4g}, {} {}", score.loss, metric_of(score), describe_value(score, score.value));
+}
 
 }  // namespace
 
@@ -26,6 +33,7 @@ std::string learnt_nothing(const Score& score) {
 }
 
 void print(std::string_view text) {
+  if (is_silent) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail("cannot write to standard output: {}", last_system_error());
   }
@@ -33,7 +41,11 @@ void print(std::string_view text) {
 
 void print_record(const Record& record) { print(record.dump(-1, ' ', false, Record::error_handler_t::replace) + '\n'); }
 
-void tell(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+void tell(std::string_view text) {
+  if (!is_silent) std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+void set_silent(bool silent) { is_silent = silent; }
 
 Record record_of(const AttributeValue& value) {
   const auto of_number = [](double number) {
@@ -53,12 +65,36 @@ Record record_of(const Score& score) {
   return record;
 }
 
+Record full_record_of(const Score& score) {
+  Record record = record_of(score);
+  const auto or_null = [](std::optional<double> share) { return share ? Record(*share) : Record(); };
+  for (const ClassScore& each : score.classes) {
+    record["classes"].push_back({{"name", each.name},
+                                 {"rows", each.rows},
+                                 {"precision", or_null(each.precision())},
+                                 {"recall", or_null(each.recall())}});
+  }
+  return record;
+}
+
 std::string describe(const Score& score) {
-  return fmt::format("loss {:.4g}, {} {}", score.loss, metric_of(score), describe_value(score, score.value));
+  if (!score.baseline) return describe_own(score);
+  return fmt::format("{} (baseline {})", describe_own(score), describe_value(score, *score.baseline));
+}
+
+std::string describe_classes(const Score& score) {
+  if (score.classes.empty()) return "";
+  const auto or_dash = [&](std::optional<double> share) { return share ? describe_value(score, *share) : "-"; };
+  std::vector<Line> lines{{"class", "rows", "precision", "recall"}};
+  for (const ClassScore& each : score.classes) {
+    if (each.rows + each.answered == 0) continue;
+    lines.push_back({each.name, std::to_string(each.rows), or_dash(each.precision()), or_dash(each.recall())});
+  }
+  return table_of(lines, 1);
 }
 
 std::string describe_in_full(const Score& score) {
-  std::string text = fmt::format("{} on {} rows", describe(score), score.rows);
+  std::string text = fmt::format("{} on {} rows", describe_own(score), score.rows);
   if (!score.baseline) return text;
   if (score.repeats_last_value) {
     return fmt::format("{} (repeating the last value gives {}){}", text, describe_value(score, *score.baseline),

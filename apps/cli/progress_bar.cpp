@@ -17,7 +17,13 @@ void ProgressBar::show(Index epoch, Index epochs, double done) {
 
   constexpr int cells = 30;
   const double whole = (static_cast<double>(epoch - 1) + done) / static_cast<double>(epochs);
-  const double seconds_left = std::chrono::duration<double>(Clock::now() - start_).count() * (1 - whole) / whole;
+  if (first_share_ < 0) {
+    first_share_ = whole;
+    start_ = Clock::now();
+  }
+  if (whole <= first_share_) return;
+  const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
+  const double seconds_left = seconds * (1 - whole) / (whole - first_share_);
   const std::string line =
       fmt::format("epoch {}/{} [{:<{}}] {:3.0f}%  {:.0f} s left", epoch, epochs,
                   std::string(static_cast<std::size_t>(done * cells), '#'), cells, 100 * done, seconds_left);

@@ -23,6 +23,8 @@ class ProgressBar {
   using Clock = std::chrono::steady_clock;
 
   bool on_terminal_;
+  /// How much was done at `start_`: a resumed run does not begin at 0.
+  double first_share_ = -1;
   std::size_t drawn_width_ = 0;
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_draw_ = start_;

@@ -1,7 +1,9 @@
 #include <nlohmann/json.hpp>
 
+#include "cli/as_rank.h"
 #include "cli/commands.h"
 #include "cli/files.h"
+#include "cli/interruption.h"
 #include "cli/open_model.h"
 #include "cli/output.h"
 #include "cli/progress_bar.h"
@@ -48,6 +50,9 @@ void report_epoch(const EpochReport& report, Index epochs, bool json) {
 }
 
 void report_result(const Model& model, const TrainingResult& result, const Arguments& arguments) {
+  if (result.stopped_early) {
+    tell(fmt::format("Stopped early: the validation loss has not improved since epoch {}\n", result.kept_epoch));
+  }
   if (arguments.json) {
     Record record{{"model", arguments.out},
                   {"parameters", model.parameter_count()},
@@ -66,9 +71,7 @@ void report_result(const Model& model, const TrainingResult& result, const Argum
   }
 }
 
-}  // namespace
-
-void run_train(const Arguments& arguments) {
+void train_and_save(const Arguments& arguments) {
   // A model may replace the one that it goes on from, but not a design, its weights or an ONNX file.
   std::string original = has_extension(arguments.file, ".onnx") ? arguments.file : "";
   std::string weights;
@@ -93,6 +96,7 @@ void run_train(const Arguments& arguments) {
           [&](const TrainingSetup& setup) {
             epochs = setup.epochs;
             report_setup(model, setup);
+            catch_interruptions();
           },
       .on_progress = [&](const TrainingProgress& progress) { bar.show(progress.epoch, epochs, progress.done); },
       .on_epoch =
@@ -100,9 +104,14 @@ void run_train(const Arguments& arguments) {
             bar.erase();
             report_epoch(report, epochs, arguments.json);
           },
+      .should_interrupt = is_interrupted,
       .on_note = model_options(arguments).on_note,
   };
   report_result(model, train(model, data, options, observer), arguments);
 }
+
+}  // namespace
+
+void run_train(const Arguments& arguments) { run_as_rank(arguments, train_and_save); }
 
 }  // namespace weft::cli

@@ -25,9 +25,9 @@ void run_test(const Arguments& arguments) {
   const Dataset data = open_data(arguments, DataPart::test);
   const Score score = evaluate(model_for(data, arguments), data);
   if (arguments.json) {
-    print_record(record_of(score));
+    print_record(full_record_of(score));
   } else {
-    print(fmt::format("Test {}\n", describe_in_full(score)));
+    print(fmt::format("Test {}\n{}", describe_in_full(score), describe_classes(score)));
   }
 }
 

@@ -53,6 +53,9 @@ TEST_F(CommandTest, TestAndPredictAgree) {
   const auto commonest =
       std::max({std::ranges::count(labels, 0), std::ranges::count(labels, 1), std::ranges::count(labels, 2)});
   EXPECT_NEAR(score.at("baseline"), commonest / 200.0, 1e-12);
+  double found = 0;
+  for (const auto& each : score.at("classes")) found += each.at("recall").get<double>() * each.at("rows").get<double>();
+  EXPECT_NEAR(found, right, 1e-9);
 }
 
 TEST_F(CommandTest, LayersAreShorthandForADesign) {
@@ -90,7 +93,8 @@ TEST_F(CommandTest, BadUsageExitsWithTwo) {
   expect_failure("weft train --data mnist", 2, "--out");
   expect_failure(train + "d.weft --layers relu", 2, "--layers");
   for (const char* option : {"--batch 0", "--epochs -1", "--validation 1", "--lr nan", "--seed -1", "--loss hinge",
-                             "--optimizer lion", "--dtype int8", "--threads many", "--layer-lr 0.1"}) {
+                             "--optimizer lion", "--dtype int8", "--threads many", "--layer-lr 0.1", "--clip 0",
+                             "--patience 0", "--schedule wavy", "--class-weights even"}) {
     expect_failure(train + option, 2, std::strchr(option, ' ') + 1);
   }
   EXPECT_THAT(succeed("weft train --help").out, HasSubstr("Examples"));
