@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <tuple>
 #include <unordered_map>
 
 #include "core/fail.h"
@@ -158,13 +159,20 @@ std::vector<Tally> tally_cells(const Table& table, Index column) {
       if (!std::isnan(value)) ++counts[value];
     }
   });
-  std::map<std::pair<double, std::string>, Index> sorted;
-  for (const auto& [value, count] : counts) {
-    const std::string text = text_of(cells, value);
-    sorted[{number_in(text).value_or(std::numeric_limits<double>::infinity()), text}] = count;
+  std::vector<Tally> spellings;
+  for (const auto& [value, count] : counts) spellings.push_back({text_of(cells, value), count});
+  std::ranges::sort(
+      spellings, [](const Tally& a, const Tally& b) { return std::tie(b.count, a.name) < std::tie(a.count, b.name); });
+  std::map<std::pair<double, std::string>, Tally> sorted;
+  for (const auto& [text, count] : spellings) {
+    // In short codes, such as the genotypes "Aa" and "AA", the case has a meaning.
+    const bool is_word = text.size() > 2 || folded(text) == "no";
+    const std::pair key{number_in(text).value_or(std::numeric_limits<double>::infinity()),
+                        is_word ? folded(text) : text};
+    sorted.try_emplace(key, Tally{text}).first->second.count += count;
   }
   std::vector<Tally> tallies;
-  for (const auto& [key, count] : sorted) tallies.push_back({key.second, count});
+  for (const auto& [key, tally] : sorted) tallies.push_back(tally);
   return tallies;
 }
 

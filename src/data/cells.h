@@ -41,6 +41,7 @@ struct NumberSurvey {
 NumberSurvey survey_numbers(const Table& table, Index column);
 
 /// A column's distinct cells: numbers by size, and texts by their bytes, so that the order of the rows does not matter.
+/// Words that differ only in letter case count as their commonest spelling.
 struct Tally {
   std::string name;
   Index count = 0;

@@ -47,6 +47,14 @@ bool are_slips(const Table& table, Index column, Index present) {
   return !are_levels && !are_codes;
 }
 
+/// As "12 mm", "45%" and "$1,200", but not "A12".
+bool is_amount(std::string_view text) {
+  const std::size_t first = text.find_first_of("0123456789");
+  if (first == std::string_view::npos) return false;
+  const bool starts_with_letter = loose_name(text).find_first_of("abcdefghijklmnopqrstuvwxyz") == 0;
+  return !starts_with_letter && looks_numeric(text.substr(first, text.find_last_of("0123456789") + 1 - first));
+}
+
 Verdict judge_text(const Table& table, Index column, Index present) {
   const Column& cells = column_at(table, column);
   const bool is_named_identifier = last_word(cells.name) == "id";
@@ -99,6 +107,23 @@ Verdict judge_column(const Table& table, Index column, bool holds_categories) {
   const NumberSurvey days = survey_numbers(table, column);
   const Kind with_date = days.are_whole ? Kind::date : Kind::time;
   return {.kind = cells.kind == ColumnKind::time ? with_date : Kind::time_of_day, .numbers = days};
+}
+
+std::string doubt_about(const Table& table, Index column) {
+  const Column& cells = column_at(table, column);
+  const Index distinct = std::ssize(cells.texts);
+  if (distinct > few_categories) {
+    if (10 * std::ranges::count_if(cells.texts, is_amount) < 9 * distinct) return "";
+    return fmt::format(
+        "Warning: \"{}\" is text. If cells such as \"{:.40}\" are amounts, save them without their units", cells.name,
+        cells.texts.front());
+  }
+  if (distinct == 0 || table.rows() < 10 * distinct) return "";
+  for (const auto& [name, count] : tally_cells(table, column)) {
+    if (count == 1)
+      return fmt::format("Warning: only one row has \"{:.40}\" in \"{}\", which may be a slip", name, cells.name);
+  }
+  return "";
 }
 
 std::vector<std::string> categories_of(const Table& table, Index column) {

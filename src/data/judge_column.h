@@ -18,6 +18,9 @@ struct Verdict {
 /// `holds_categories` is the user's word, which settles the kind.
 Verdict judge_column(const Table& table, Index column, bool holds_categories = false);
 
+/// A warning about a text column whose cells may not be what was meant, or nothing.
+std::string doubt_about(const Table& table, Index column);
+
 /// The commonest categories, in the order of `tally_cells`.
 std::vector<std::string> categories_of(const Table& table, Index column);
 

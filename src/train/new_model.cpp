@@ -119,7 +119,7 @@ std::optional<Index> other_classes(const Model& model, const Dataset& data, Loss
 std::string default_layers(const Dataset& data, const ModelOptions& options) {
   require_targets(data);
   const Loss loss = loss_for_targets(data, options);
-  if (data.schema) return default_table_layers(data, loss, outputs_for(data, loss));
+  if (data.schema) return default_table_layers(data, outputs_for(data, loss));
   const Shape row = row_of(data);
 
   std::string layers;

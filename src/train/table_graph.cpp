@@ -66,8 +66,9 @@ Shape encoded_row(const Schema& schema) {
   return schema.window > 0 ? Shape{schema.window, width} : Shape{width};
 }
 
-std::string default_table_layers(const Dataset& data, Loss /*loss*/, Index outputs) {
-  if (data.schema->window > 0) return fmt::format("flatten dense:64 relu dropout:0.2 dense:{}", outputs);
+std::string default_table_layers(const Dataset& data, Index outputs) {
+  // A recurrent layer starts from the latest rows, where a dense one would learn the noise of them all by heart.
+  if (data.schema->window > 0) return fmt::format("gru:32 dense:{}", outputs);
   return fmt::format("dense:128 relu dropout:0.2 dense:64 relu dense:{}", outputs);
 }
 

@@ -10,7 +10,7 @@ namespace weft {
 Shape encoded_row(const Schema& schema);
 
 /// Words for a sensible network on the data's table or series.
-std::string default_table_layers(const Dataset& data, Loss loss, Index outputs);
+std::string default_table_layers(const Dataset& data, Index outputs);
 
 /// Takes out the nodes that `add_table_nodes` would repeat, and gives the input a shape that encoded rows can take.
 void prepare_for_table(Draft& draft, const Schema& schema);
