@@ -49,7 +49,8 @@ function axisOf(format: (value: number) => string, size: number): uPlot.Axis {
     size,
     font: `11px ${themed("--font")()}`,
     stroke: themed("--muted"),
-    grid: { stroke: themed("--line"), width: 1 },
+    // A logarithmic axis has more ticks than labels.
+    grid: { stroke: themed("--line"), width: 1, filter: (plot, ...rest) => plot.axes[rest[1]]?.filter?.(plot, ...rest) ?? [] },
     ticks: { show: false },
     values: (_, ticks: (number | null)[]) => ticks.map((tick) => (tick === null ? "" : format(tick))),
   };
@@ -80,7 +81,7 @@ export function LineChart(props: LineChartProps) {
       padding: [8, 14, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { x: false } },
-      scales: { x: { time: false, range: xEnd ? [0, xEnd] : undefined }, y: { distr: logarithmic ? 3 : 1 } },
+      scales: { x: { time: false, range: xEnd ? [0, xEnd] : undefined }, y: logarithmic ? { distr: 3, range: (_, low, high) => [low / 1.2, high * 1.2] } : {} },
       axes: [axisOf((tick) => formatNumber(tick, 6), 26), axisOf(format, 56)],
       series: [{}, ...(JSON.parse(looks) as Line[]).map(seriesOf)],
       hooks: { setCursor: [({ cursor: { idx }, data }) => setPointed(idx == null ? undefined : data[0][idx])] },

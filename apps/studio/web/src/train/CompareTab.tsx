@@ -38,7 +38,7 @@ export function CompareTab({ runs, data, onChange }: { runs: TrainingSummary[]; 
   const line = (run: Training) => ({ label: run.name, colour: colourOf(run) });
   // Accuracies and errors cannot share an axis.
   const classifies = drawn.some((run) => run.classes.length > 0);
-  const scored = drawn.filter((run) => run.classes.length > 0 === classifies);
+  const scored = drawn.filter((run) => run.validation && run.classes.length > 0 === classifies);
   const measure = measureFor(classifies);
   const shared = {
     xLabel: "Epoch",
@@ -54,12 +54,12 @@ export function CompareTab({ runs, data, onChange }: { runs: TrainingSummary[]; 
           lines={drawn.map((run) => ({ ...line(run), x: run.curve.epoch, y: run.curve.loss }))}
           {...shared}
         />
-        <LineChart
+        {scored.length > 0 && <LineChart
           title={`Validation ${measure.name}`}
           format={measure.format}
           lines={scored.map((run) => ({ ...line(run), look: "marked", ...validationPoints(run, measureOf) }))}
           {...shared}
-        />
+        />}
       </div>
       <div className="pane scrolls">
         <table className="listing" aria-label="Runs">

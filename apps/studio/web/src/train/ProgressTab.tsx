@@ -22,10 +22,10 @@ function Pictures({ run }: { run: Training }) {
     () => (run.state === "running" ? 300 : undefined),
   );
   return (
-    <div className="split pictures">
+    <>
       <PictureCard title="The picture" picture={goal.answer?.picture} />
       <PictureCard title="As learnt so far" picture={learnt.answer} />
-    </div>
+    </>
   );
 }
 
@@ -68,8 +68,8 @@ export function ProgressTab({ run }: { run: Training }) {
       >
         <progress aria-label="Progress" value={run.epochs ? run.progress / run.epochs : 0} />
       </Figures>
+      <div className="charts">
       {isPicture && <Pictures run={run} />}
-      <div className={`charts ${isPicture ? "short" : ""}`}>
         <LineChart
           title="Loss"
           lines={losses}

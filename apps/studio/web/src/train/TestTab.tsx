@@ -41,7 +41,7 @@ function Report({ report: { score, classes, confusion, mistakes, seconds, device
             </div>
           </Card>
         )}
-        <Card title="Worst mistakes">
+        <Card title="Worst mistakes" aside={<span className="help">Its answer, over the truth</span>}>
           {mistakes.length === 0 && <p className="help">It made none.</p>}
           <div className="samples">
             {mistakes.map((mistake) => (
@@ -50,7 +50,7 @@ function Report({ report: { score, classes, confusion, mistakes, seconds, device
                   {mistake.predicted} {classes.length > 0 && <small>{formatPercent(mistake.amount, 0)}</small>}
                 </span>
                 <span className="clipped muted" title={mistake.target}>
-                  is {mistake.target}
+                  {mistake.target}
                 </span>
               </SampleTile>
             ))}
@@ -73,7 +73,7 @@ export function TestTab({ model, data, version }: Trained) {
       <div className="row training-bar">
         <span className="grow help">
           {isNamed
-            ? `On the test images of ${data.source}, which training never saw.`
+            ? "On the test images, which training never saw."
             : `On all of ${data.source}. Rows that were trained on flatter the score.`}
         </span>
         <DeviceSelect label="Device to test on" value={device} onChange={setDevice} />

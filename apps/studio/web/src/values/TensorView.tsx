@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { getImage, saveValue, type Statistics, type ValueAddress, type ValueSummary } from "../api";
+import { getImage, getValues, saveValue, type Statistics, type ValueAddress, type ValueSummary } from "../api";
 import { Button, Dialog, IconButton, Notice, Select } from "../controls";
 import { SaveDialog } from "../files/FileDialog";
 import { tell } from "../store";
@@ -128,6 +128,11 @@ export function TensorView({ name, address, summary }: TensorProps) {
   const elements = shape.reduce((product, size) => product * size, 1);
   const offered = (Object.keys(looks) as Look[]).slice(0, shape.length + 1);
   const look = chosen && offered.includes(chosen) ? chosen : looksLikeImage && elements > 400 ? "image" : "table";
+  const whole = { start: shape.map(() => 0), count: shape };
+  const { answer } = useAnswer(elements === 1 ? { address, whole } : null, (asked, signal) =>
+    getValues(asked.address, asked.whole, signal),
+  );
+  const lone = answer?.values[0];
   const close = () => setDialog(undefined);
   const save = async (path: string, overwrite: boolean) => {
     const { notes } = await saveValue(address, path, overwrite);
@@ -136,20 +141,23 @@ export function TensorView({ name, address, summary }: TensorProps) {
   const body = (
     <>
       <div className="row">
+        {elements === 1 ? (
+          <output className="lone-value" title={String(lone)}>{formatNumber(lone, type === "float64" ? 15 : 7)}</output>
+        ) : (
         <div className="segments" role="group" aria-label="View">
           {offered.map((option) => (
             <button key={option} aria-pressed={option === look} onClick={() => setLook(option)}>
               {looks[option]}
             </button>
           ))}
-        </div>
+        </div>)}
         <span className="grow" />
         {!dialog && <Button onClick={() => setDialog("save")}>Save…</Button>}
-        {!dialog && <IconButton icon="fit" label="Enlarge" onClick={() => setDialog("large")} />}
+        {!dialog && elements > 1 && <IconButton icon="fit" label="Enlarge" onClick={() => setDialog("large")} />}
       </div>
       {elements === 0 && <p className="help">It has no elements.</p>}
-      {elements > 0 && look === "image" && <ImageView key={shape.join()} address={address} />}
-      {elements > 0 && look !== "image" && (
+      {elements > 1 && look === "image" && <ImageView key={shape.join()} address={address} />}
+      {elements > 1 && look !== "image" && (
         <PlaneView key={shape.length} address={address} summary={summary} look={look} />
       )}
       {elements > 1 && <Spread statistics={statistics} />}
