@@ -71,7 +71,7 @@ std::vector<Index> count_labels(const Dataset& data) {
 
 }  // namespace
 
-DataChoice::DataChoice(const Json& json) {
+DataChoice::DataChoice(const Json& json) : table(Fields(json)) {
   const Fields fields(json);
   is_picture = fields.has("kind");
   if (is_picture && fields.text("kind") != "picture") fail("there is no kind of data \"{}\"", fields.text("kind"));
@@ -80,7 +80,7 @@ DataChoice::DataChoice(const Json& json) {
   if (source.empty() && !is_picture) fail("choose the data first");
   const bool is_named = !is_picture && std::ranges::count(named_data, source, &NamedData::source) > 0;
   if (!source.empty() && !is_named) source = confined_tree(source).generic_string();
-  if (!target.empty()) target = confined(target).generic_string();
+  if (!target.empty() && !is_table(source)) target = confined(target).generic_string();
 }
 
 Tensor DataChoice::picture() const {
@@ -90,8 +90,17 @@ Tensor DataChoice::picture() const {
   return colours.to(DType::float32) / (image.dtype() == DType::uint16 ? 65535 : 255);
 }
 
-Dataset DataChoice::load(DataPart part) const {
-  if (!is_picture) return load_dataset(source, target, part);
+Dataset DataChoice::load(DataOptions options) const {
+  if (!is_picture) {
+    options.target = target;
+    options.format = table.options.format;
+    if (!options.model) {
+      options.features = table.options.features;
+      options.window = table.options.window;
+      options.horizon = table.options.horizon;
+    }
+    return load_data(source, options);
+  }
   const Tensor image = picture();
   return {.inputs = pixel_positions(image.size(0), image.size(1)), .targets = image.reshape({-1, 3}).contiguous()};
 }
@@ -104,7 +113,9 @@ Json sample_of(const Dataset& data, Index row, const std::vector<std::string>& c
   const auto row_of = [&](const Tensor& rows) { return rows.slice(0, row, row + 1).squeeze(0); };
   const auto first_of = [](const Tensor& values, Index count) { return values.reshape({-1}).slice(0, 0, count); };
   Json sample{{"row", row}};
-  if (const Tensor input = row_of(data.inputs); is_image(input.shape())) {
+  if (data.schema) {
+    sample["text"] = describe_row(data, row);
+  } else if (const Tensor input = row_of(data.inputs); is_image(input.shape())) {
     sample["picture"] = picture_of(thinned(plane_of(input, 0), 0, max_sample_side));
   } else {
     sample["values"] = list_of(first_of(input, 32));
@@ -137,7 +148,10 @@ Json list_data(Studio& /*studio*/, const Fields& /*request*/) {
 Json describe_data(Studio& studio, const Fields& request) {
   const DeviceScope on_host(studio.devices.new_cpu());
   const DataChoice choice(request["data"]);
-  const Dataset data = choice.load(DataPart::training);
+  std::vector<std::string> notes;
+  DataOptions options{.on_note = [&](const std::string& note) { notes.push_back(note); }};
+  if (request.has("loss")) options.loss = loss_named(request.text("loss"));
+  const Dataset data = choice.load(options);
   require_targets(data);
   const std::vector<Index> counts = count_labels(data);
   std::vector<std::string> classes = data.classes;
@@ -148,7 +162,11 @@ Json describe_data(Studio& studio, const Fields& request) {
               {"targetShape", json_of(data.targets.shape().from(1))},
               {"classes", classes},
               {"classCounts", counts},
+              {"notes", notes},
               {"samples", Json::array()}};
+  if (data.schema) {
+    for (const Feature& feature : data.schema->features) answer["features"].push_back(feature.name);
+  }
   const Index first = request.integer("first", 0, max_exact_integer, 0);
   const Index end = std::min(first + request.integer("count", 0, 256, 24), data.inputs.size(0));
   for (Index row = first; row < end; ++row) answer["samples"].push_back(sample_of(data, row, classes));

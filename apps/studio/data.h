@@ -1,7 +1,6 @@
 #pragma once
 
-#include "studio/api.h"
-#include "weft/data/dataset.h"
+#include "studio/tables.h"
 
 namespace weft::studio {
 
@@ -9,13 +8,16 @@ namespace weft::studio {
 struct DataChoice {
   explicit DataChoice(const Json& json);
 
-  Dataset load(DataPart part) const;
+  /// `options` says what the rows are for. Its columns and format are this choice's, unless it has a model's.
+  Dataset load(DataOptions options) const;
   /// Float32 [height, width, 3], from 0 to 1.
   Tensor picture() const;
 
   bool is_picture = false;
   std::string source;
+  /// A table's column, or a file.
   std::string target;
+  TableChoice table;
 };
 
 /// Each pixel's (y, x), with the longer side from 0 to 1.

@@ -9,6 +9,7 @@
 #include "studio/models.h"
 #include "studio/page_design.h"
 #include "studio/routes.h"
+#include "studio/sample_data.h"
 #include "studio/studio.h"
 #include "studio/subject.h"
 
@@ -20,12 +21,15 @@ struct Template {
   std::string_view id, name, description, purpose;
 };
 
-constexpr std::array<Template, 5> templates{{
+constexpr std::array<Template, 7> templates{{
     {"mnist-dense", "Digits, dense", "Three dense layers that learn to read handwritten digits in seconds.", "train"},
     {"mnist-conv", "Digits, convolutional", "A small convolutional network, whose filters you can watch at work.",
      "train"},
     {"learn-image", "Learn an image", "A network that learns a picture, from each pixel's position to its colour.",
      "train"},
+    {"table", "Predict from a table", "Prices of invented homes, from a CSV file. Then choose a file of your own.",
+     "train"},
+    {"series", "Forecast a series", "Tomorrow's visitors to an invented museum, from the last two weeks.", "train"},
     {"playground", "Operator playground", "One wave bent by another. Move a slider, or click any wire.", "run"},
     {"fractal", "Fractal", "The Mandelbulb, drawn by a loop inside a loop. Turn it with the sliders.", "run"},
 }};
@@ -114,6 +118,7 @@ Json create_document(Studio& studio, const Fields& request) {
     const auto* chosen = std::ranges::find(templates, request.text("template"), &Template::id);
     if (chosen == templates.end()) fail("there is no template \"{}\"", request.text("template"));
     name = chosen->name;
+    provide_sample_data(chosen->id);
     design = page_json(template_design(*chosen));
   }
   const State weights = request.has("document") ? studio.documents.weights(request.text("document")) : State();

@@ -68,7 +68,7 @@ Json describe_layers(const Model& model, const Tensor& batch) {
 Json predict_row(Studio& studio, const Fields& request) {
   const DeviceScope on_host(Device::cpu(Threads::count(1)));
   std::optional<Dataset> data;
-  if (request.has("data") && !request.has("run")) data = DataChoice(request["data"]).load(DataPart::test);
+  if (request.has("data") && !request.has("run")) data = DataChoice(request["data"]).load({.part = DataPart::test});
   const Model model = chosen_model(studio, request, data ? &*data : nullptr);
   std::vector<double> numbers;
   for (const Json& number : as_list(request["row"], "the row")) {

@@ -31,6 +31,7 @@ Handler* handler_for(std::string_view route, bool is_post) {
       {"values/image", get_image},
       {"values/save", save_value},
       {"data/describe", describe_data},
+      {"data/columns", describe_columns},
       {"training/start", start_training},
       {"training/get", get_training},
       {"training/pause", pause_training},

@@ -33,6 +33,8 @@ Handler cancel_work;
 Handler describe_value, get_window, get_image, save_value;
 // data.cpp
 Handler list_data, describe_data;
+// tables.cpp
+Handler describe_columns;
 // trainings.cpp
 Handler list_trainings, start_training, get_training, pause_training, stop_training, continue_training, forget_training;
 // testing.cpp

@@ -102,9 +102,12 @@ Json test_model(Studio& studio, const Fields& request) {
     const bool takes_own_data = request.has("run") && !request.has("data");
     const DataChoice choice(takes_own_data ? studio.trainings.get(request.text("run"))->record().settings["data"]
                                            : request["data"]);
-    const Dataset data = choice.load(DataPart::test);
+    // A run's model says how to read the rows, whereas a design is fitted to them.
+    DataOptions options{.plain = !request.has("run"), .part = DataPart::test};
+    if (request.has("run")) options.model = chosen_model(studio, request);
+    const Dataset data = choice.load(options);
     require_targets(data);
-    const Model model = chosen_model(studio, request, &data);
+    const Model model = options.model ? *options.model : chosen_model(studio, request, &data);
     const Device device = studio.devices.choose(request.text("device", "auto"), cli::answering_workload(model, data));
     if (!device.is_host()) model.to(device);
 
@@ -113,6 +116,11 @@ Json test_model(Studio& studio, const Fields& request) {
     const double seconds = seconds_since(start);
     Json report = report_on(model, data);
     report.update({{"device", device.id()}, {"seconds", seconds}, {"score", json_of(score)}});
+    if (!classifies(model.task().loss) && model.answer_shape().elements() == 1) {
+      // Only a series that is read without targets has the windows whose answers lie past its end.
+      options.needs_targets = false;
+      report["answers"] = plotted_answers(model, data.series ? choice.load(options) : data);
+    }
     return report;
   });
 }

@@ -159,7 +159,7 @@ void Training::train_by(Devices& devices, const TrainingPlan& plan) {
       record_.notes.push_back(note);
     };
     const DeviceScope on_host(devices.new_cpu());
-    const Dataset data = load_dataset(arguments.data, arguments.target, DataPart::training);
+    const Dataset data = cli::open_data(arguments, DataPart::training);
     Model model = cli::starting_model(arguments, data);
     const Device device = devices.choose(arguments.device, workload_of(model, data, arguments.training));
     if (!device.is_host()) model.to(device);

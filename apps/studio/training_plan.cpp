@@ -29,6 +29,8 @@ TrainingPlan::TrainingPlan(const Json& settings, const fs::path& folder, const f
   add("--data", arguments.data = data.is_picture ? confined(folder / picture_inputs).generic_string() : data.source);
   arguments.target = data.is_picture ? confined(folder / picture_targets).generic_string() : data.target;
   if (!arguments.target.empty()) add("--target", arguments.target);
+  arguments.table = data.table.options;
+  for (const auto& [option, value] : data.table.words) add(option, value);
 
   TrainOptions& options = arguments.training;
   const auto take_integer = [&](const char* key, Index low, auto& result) {

@@ -133,7 +133,7 @@ Json start_training(Studio& studio, const Fields& request) {
   const auto fill = [&](const fs::path& folder) {
     save_design(folder / Training::design_name, weighted);
     if (!data.is_picture) return;
-    const Dataset rows = data.load(DataPart::training);
+    const Dataset rows = data.load({});
     write_npy(folder / picture_inputs, rows.inputs);
     write_npy(folder / picture_targets, rows.targets);
   };

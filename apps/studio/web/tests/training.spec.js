@@ -1,4 +1,5 @@
 import { execFileSync, execSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "./harness.js";
 import { weft } from "./server.js";
@@ -132,4 +133,42 @@ test("the dense template learns digits in one click, and reads a drawing", async
     ]);
     await expect(page.getByRole("figure", { name: "Training loss" }).locator(".swatch")).toHaveCount(2);
   });
+});
+
+test("a user's table is previewed, learnt from the chosen columns and plotted", async ({ page, server, editor }) => {
+  // As a German spreadsheet saves it. The cost is 2 × weight, and 10 more by air.
+  const rows = Array.from({ length: 300 }, (_, row) => {
+    const [weight, byAir] = [((row * 37) % 101) / 10, row % 3 === 0];
+    return [weight, byAir ? "air" : "sea", row % 7, 2 * weight + (byAir ? 10 : 0)].join(";").replaceAll(".", ",");
+  });
+  writeFileSync(server.path("parcels.csv"), ["weight;route;shelf;cost", ...rows].join("\r\n"));
+  await editor.start("Predict from a table");
+  await openTab(page, "Train");
+  await expect(figure(page, "Rows")).toHaveText("1,500");
+  await page.getByRole("combobox", { name: "Data", exact: true }).selectOption("file");
+  await page.getByRole("dialog").getByText("parcels.csv").click();
+  const columns = page.getByRole("table", { name: "Columns" });
+  await expect(columns.locator("tbody tr").nth(1).getByRole("cell")).toHaveText(["3.7", "sea", "1", "7.4"]);
+  await page.getByLabel("Column to predict").selectOption("cost");
+  await columns.getByLabel("shelf").uncheck();
+  await expect(figure(page, "Each row")).toContainText("[2]");
+
+  await press(page, "Start training");
+  await reaches(page, "done");
+  await expect(page.locator(".command")).toContainText("--target cost --features weight,route");
+  await openTab(page, "Test");
+  expect(await numberIn(figure(page, "Test RMSE"))).toBeLessThan(0.5);
+  await expect(page.getByRole("figure", { name: "Predicted against actual" })).toHaveAttribute("data-points", "300");
+});
+
+test("the series template forecasts past the end of its file", async ({ page, editor }) => {
+  await editor.start("Forecast a series");
+  await openTab(page, "Train");
+  await setOptions(page, { Horizon: 3 });
+  await press(page, "Start training");
+  await reaches(page, "done");
+  expect(await numberIn(figure(page, "Validation RMSE"))).toBeLessThan((await numberIn(figure(page, "Baseline"))) / 2);
+  await openTab(page, "Test");
+  // Of the last 120 windows, three look past the end.
+  await expect(page.getByRole("figure", { name: "Forecast" })).toHaveAttribute("data-points", "117");
 });

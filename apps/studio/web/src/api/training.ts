@@ -9,6 +9,30 @@ export interface DataChoice {
   /** "mnist", "fashion-mnist" or a path. For a picture, "" is one that is computed. */
   source: string;
   target?: string;
+  /** The rest are for tables, and are `weft train`'s options of those names. */
+  features?: string[];
+  window?: number;
+  horizon?: number;
+  separator?: string;
+  decimal?: string;
+  dates?: string;
+  header?: string;
+}
+
+export interface ColumnPreview {
+  name: string;
+  kind: string;
+  /** Why it is no feature unless chosen, such as "an identifier". */
+  leftOut: string;
+  /** What would go wrong if it were used. */
+  problem: string;
+  missing: number;
+  /** For categories. */
+  distinct: number;
+  /** For numbers. */
+  low: number;
+  high: number;
+  cells: string[];
 }
 
 export interface NamedData {
@@ -24,6 +48,8 @@ export interface Sample {
   /** If the row is an image. Otherwise `values` has its first 32. */
   picture?: Picture;
   values?: Scalar[];
+  /** In their place, for a table's row or a series' window. */
+  text?: string;
   /** The class's name, or the target's values as text. */
   target: string;
 }
@@ -37,6 +63,9 @@ export interface DataSummary {
   classes: string[];
   classCounts: number[];
   samples: Sample[];
+  /** The columns that are read, if it is a table. */
+  features?: string[];
+  notes: string[];
   /** The picture to learn. */
   picture?: Picture;
 }
@@ -121,6 +150,14 @@ export interface Mistake extends Sample {
   amount: number;
 }
 
+export interface PlottedAnswer {
+  predicted: number;
+  /** Null for a forecast past the end of the file. */
+  actual: number | null;
+  /** For a series, the time of the window's last row. */
+  after: string | null;
+}
+
 export interface TestReport {
   device: string;
   seconds: number;
@@ -130,6 +167,8 @@ export interface TestReport {
   confusion: number[][];
   /** The worst first, 24 at most. */
   mistakes: Mistake[];
+  /** For a regression of one number: an even sample of the rows, or a series' last windows. */
+  answers?: PlottedAnswer[];
 }
 
 export interface LayerView {
@@ -155,8 +194,12 @@ export type ModelChoice = { run: string } | Subject;
 
 export const listData = () => get<NamedData[]>("data");
 
-export const describeData = (data: DataChoice, first = 0, count = 24) =>
-  post<DataSummary>("data/describe", { data, first, count });
+export const describeData = (data: DataChoice, first = 0, count = 24, loss?: string) =>
+  post<DataSummary>("data/describe", { data, first, count, loss });
+
+/** Of a table's first 100,000 rows. Null for data of another kind. */
+export const describeColumns = (data: DataChoice) =>
+  post<{ columns: ColumnPreview[] | null }>("data/columns", { data });
 
 /** It answers at once. What goes wrong later shows as the state "failed". */
 export const startTraining = (subject: Subject, settings: TrainingSettings, name?: string) =>

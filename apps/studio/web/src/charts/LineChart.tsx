@@ -24,6 +24,7 @@ interface LineChartProps {
   xEnd?: number;
   logarithmic?: boolean;
   format?: (value: number) => string;
+  formatX?: (value: number) => string;
   /** What stands in place of lines that have no points yet. */
   waiting?: string;
   control?: ReactNode;
@@ -50,7 +51,11 @@ function axisOf(format: (value: number) => string, size: number): uPlot.Axis {
     font: `11px ${themed("--font")()}`,
     stroke: themed("--muted"),
     // A logarithmic axis has more ticks than labels.
-    grid: { stroke: themed("--line"), width: 1, filter: (plot, ...rest) => plot.axes[rest[1]]?.filter?.(plot, ...rest) ?? [] },
+    grid: {
+      stroke: themed("--line"),
+      width: 1,
+      filter: (plot, ...rest) => plot.axes[rest[1]]?.filter?.(plot, ...rest) ?? [],
+    },
     ticks: { show: false },
     values: (_, ticks: (number | null)[]) => ticks.map((tick) => (tick === null ? "" : format(tick))),
   };
@@ -64,7 +69,7 @@ function valueNear({ x, y }: Line, wanted?: number) {
 }
 
 export function LineChart(props: LineChartProps) {
-  const { title, lines, xLabel, xEnd, logarithmic, format = formatNumber, waiting, control } = props;
+  const { title, lines, xLabel, xEnd, logarithmic, format = formatNumber, formatX, waiting, control } = props;
   const frame = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(frame);
   const [plot, setPlot] = useState<uPlot>();
@@ -81,8 +86,11 @@ export function LineChart(props: LineChartProps) {
       padding: [8, 14, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { x: false } },
-      scales: { x: { time: false, range: xEnd ? [0, xEnd] : undefined }, y: logarithmic ? { distr: 3, range: (_, low, high) => [low / 1.2, high * 1.2] } : {} },
-      axes: [axisOf((tick) => formatNumber(tick, 6), 26), axisOf(format, 56)],
+      scales: {
+        x: { time: false, range: xEnd ? [0, xEnd] : undefined },
+        y: logarithmic ? { distr: 3, range: (_, low, high) => [low / 1.2, high * 1.2] } : {},
+      },
+      axes: [{ ...axisOf(formatX ?? formatNumber, 26), space: formatX ? 140 : 50 }, axisOf(format, 56)],
       series: [{}, ...(JSON.parse(looks) as Line[]).map(seriesOf)],
       hooks: { setCursor: [({ cursor: { idx }, data }) => setPointed(idx == null ? undefined : data[0][idx])] },
     };
@@ -92,7 +100,7 @@ export function LineChart(props: LineChartProps) {
       setPlot(undefined);
       made.destroy();
     };
-  }, [width, height, looks, xEnd, logarithmic, format, theme, isEmpty]);
+  }, [width, height, looks, xEnd, logarithmic, format, formatX, theme, isEmpty]);
 
   useEffect(() => {
     if (plot?.series.length !== lines.length + 1) return;
@@ -120,7 +128,7 @@ export function LineChart(props: LineChartProps) {
       </div>
       <div className="row help">
         <span className="grow">
-          {xLabel} {pointed !== undefined && formatNumber(pointed)}
+          {xLabel} {pointed !== undefined && (formatX ?? formatNumber)(pointed)}
         </span>
         {control}
       </div>

@@ -54,12 +54,14 @@ export function CompareTab({ runs, data, onChange }: { runs: TrainingSummary[]; 
           lines={drawn.map((run) => ({ ...line(run), x: run.curve.epoch, y: run.curve.loss }))}
           {...shared}
         />
-        {scored.length > 0 && <LineChart
-          title={`Validation ${measure.name}`}
-          format={measure.format}
-          lines={scored.map((run) => ({ ...line(run), look: "marked", ...validationPoints(run, measureOf) }))}
-          {...shared}
-        />}
+        {scored.length > 0 && (
+          <LineChart
+            title={`Validation ${measure.name}`}
+            format={measure.format}
+            lines={scored.map((run) => ({ ...line(run), look: "marked", ...validationPoints(run, measureOf) }))}
+            {...shared}
+          />
+        )}
       </div>
       <div className="pane scrolls">
         <table className="listing" aria-label="Runs">

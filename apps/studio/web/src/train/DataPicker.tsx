@@ -3,9 +3,10 @@ import { listData, type DataChoice } from "../api";
 import { Button, Field, Select } from "../controls";
 import { OpenDialog } from "../files/FileDialog";
 import { useAnswer } from "../values/useAnswer";
+import { TargetFields, useColumns } from "./ColumnPicker";
 
 const fromFiles = {
-  file: { label: "A file of rows…", title: "Choose the rows", kinds: ["array", "table", "other"] },
+  file: { label: "A table or an array…", title: "Choose the data", kinds: ["table", "array", "other"] },
   picture: { label: "A picture to learn…", title: "Choose a picture", kinds: ["image"] },
   target: { title: "Choose the targets", kinds: ["array", "other"] },
 } as const;
@@ -15,6 +16,7 @@ const keyOf = ({ kind, source }: DataChoice) => `${kind ?? "rows"} ${source}`;
 export function DataPicker({ data, onChange }: { data: DataChoice; onChange: (data: DataChoice) => void }) {
   const { answer: named } = useAnswer("data", listData);
   const [choosing, setChoosing] = useState<keyof typeof fromFiles>();
+  const { columns } = useColumns(data);
   const current = named?.find((entry) => keyOf(entry.data) === keyOf(data));
   const options = [
     ...(named ?? []).map((entry) => ({ value: keyOf(entry.data), label: entry.name })),
@@ -36,7 +38,8 @@ export function DataPicker({ data, onChange }: { data: DataChoice; onChange: (da
       <Field label="Data" help={current?.problem}>
         <Select value={keyOf(data)} options={options} onChange={choose} />
       </Field>
-      {named && !current && !data.kind && (
+      {columns && <TargetFields data={data} columns={columns} />}
+      {columns === null && named && !current && !data.kind && (
         <div className="row">
           <span className="grow clipped help">{data.target ? `Targets: ${data.target}` : "It needs targets."}</span>
           <Button onClick={() => setChoosing("target")}>Choose targets…</Button>

@@ -69,7 +69,7 @@ export function ProgressTab({ run }: { run: Training }) {
         <progress aria-label="Progress" value={run.epochs ? run.progress / run.epochs : 0} />
       </Figures>
       <div className="charts">
-      {isPicture && <Pictures run={run} />}
+        {isPicture && <Pictures run={run} />}
         <LineChart
           title="Loss"
           lines={losses}

@@ -2,10 +2,13 @@ import { useState } from "react";
 import { testModel, type DataChoice, type ModelChoice, type TestReport } from "../api";
 import { ConfusionMatrix } from "../charts/ConfusionMatrix";
 import { Button, Empty, Notice } from "../controls";
+import { OpenDialog } from "../files/FileDialog";
 import { DeviceSelect } from "../run/DevicePicker";
 import { formatCount, formatDuration, formatNumber, formatPercent } from "../values/format";
 import { useAnswer } from "../values/useAnswer";
 import { useKept } from "../values/useKept";
+import { AnswerPlot } from "./AnswerPlot";
+import { useColumns } from "./ColumnPicker";
 import { Card, Figures, SampleTile } from "./parts";
 import { formatScore, measureIn, measureOf } from "./settings";
 
@@ -16,7 +19,7 @@ export interface Trained {
   version: string;
 }
 
-function Report({ report: { score, classes, confusion, mistakes, seconds, device } }: { report: TestReport }) {
+function Report({ report: { score, classes, confusion, mistakes, answers, seconds, device } }: { report: TestReport }) {
   const measure = measureIn(score);
   const gain = (measureOf(score) - (score.baseline ?? NaN)) * (score.accuracy === undefined ? -1 : 1);
   return (
@@ -33,6 +36,7 @@ function Report({ report: { score, classes, confusion, mistakes, seconds, device
       {gain <= 0 && (
         <Notice kind="warning">It does no better than the naive answer, so it has learnt nothing yet.</Notice>
       )}
+      {answers && <AnswerPlot answers={answers} />}
       <div className="split">
         {confusion.length > 0 && (
           <Card title="Confusion" aside={<span className="help">Rows are true classes, and columns are answers</span>}>
@@ -41,7 +45,7 @@ function Report({ report: { score, classes, confusion, mistakes, seconds, device
             </div>
           </Card>
         )}
-        <Card title="Worst mistakes" aside={<span className="help">Its answer, over the truth</span>}>
+        <Card title="Worst mistakes" aside={<span className="help">Its answer in red, then the truth</span>}>
           {mistakes.length === 0 && <p className="help">It made none.</p>}
           <div className="samples">
             {mistakes.map((mistake) => (
@@ -61,7 +65,11 @@ function Report({ report: { score, classes, confusion, mistakes, seconds, device
   );
 }
 
-export function TestTab({ model, data, version }: Trained) {
+export function TestTab({ model, data: own, version }: Trained) {
+  const [otherFile, setOtherFile] = useKept(`test file for ${own.source}`, "");
+  const [isChoosing, setChoosing] = useState(false);
+  const { columns } = useColumns(own);
+  const data = otherFile ? { ...own, source: otherFile } : own;
   const [device, setDevice] = useKept("test device", "auto");
   const [presses, setPresses] = useState(0);
   const { answer, error, busy } = useAnswer({ model, data, device, version, presses }, (asked) =>
@@ -74,8 +82,17 @@ export function TestTab({ model, data, version }: Trained) {
         <span className="grow help">
           {isNamed
             ? "On the test images, which training never saw."
-            : `On all of ${data.source}. Rows that were trained on flatter the score.`}
+            : `On all of ${data.source}. ${data.source === own.source ? "Rows that were trained on flatter the score." : ""}`}
         </span>
+        {columns && <Button onClick={() => setChoosing(true)}>Another file…</Button>}
+        {isChoosing && (
+          <OpenDialog
+            title="Choose a table to test on"
+            kinds={["table"]}
+            onChoose={setOtherFile}
+            onClose={() => setChoosing(false)}
+          />
+        )}
         <DeviceSelect label="Device to test on" value={device} onChange={setDevice} />
         <Button disabled={busy} onClick={() => setPresses(presses + 1)}>
           Test again

@@ -87,7 +87,7 @@ export function TrainScreen() {
           {run && <RunBar run={run} runs={own} onChoose={pick} onChange={refresh} />}
         </header>
         <div className="sheet">
-          {tab === "data" && <DataTab key={JSON.stringify(settings.data)} data={settings.data} />}
+          {tab === "data" && <DataTab key={settings.data.source} settings={settings} />}
           {tab === "progress" && run && <ProgressTab key={run.id} run={run} />}
           {tab === "compare" && <CompareTab runs={all} data={dataName(data)} onChange={refresh} />}
           {tab === "test" && trained && <TestTab {...trained} />}

@@ -46,7 +46,7 @@ export function SampleTile({ sample, children }: { sample: Sample; children: Rea
       {sample.picture ? (
         <img className={sample.picture.width < 64 ? "pixels" : ""} src={sample.picture.url} alt={`Row ${sample.row}`} />
       ) : (
-        <p className="mono">{sample.values?.map((value) => formatNumber(value, 3)).join(", ")}</p>
+        <p title={sample.text}>{sample.text ?? sample.values?.map((value) => formatNumber(value, 3)).join(", ")}</p>
       )}
       <figcaption>{children}</figcaption>
     </figure>

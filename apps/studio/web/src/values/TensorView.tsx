@@ -142,15 +142,18 @@ export function TensorView({ name, address, summary }: TensorProps) {
     <>
       <div className="row">
         {elements === 1 ? (
-          <output className="lone-value" title={String(lone)}>{formatNumber(lone, type === "float64" ? 15 : 7)}</output>
+          <output className="lone-value" title={String(lone)}>
+            {formatNumber(lone, type === "float64" ? 15 : 7)}
+          </output>
         ) : (
-        <div className="segments" role="group" aria-label="View">
-          {offered.map((option) => (
-            <button key={option} aria-pressed={option === look} onClick={() => setLook(option)}>
-              {looks[option]}
-            </button>
-          ))}
-        </div>)}
+          <div className="segments" role="group" aria-label="View">
+            {offered.map((option) => (
+              <button key={option} aria-pressed={option === look} onClick={() => setLook(option)}>
+                {looks[option]}
+              </button>
+            ))}
+          </div>
+        )}
         <span className="grow" />
         {!dialog && <Button onClick={() => setDialog("save")}>Save…</Button>}
         {!dialog && elements > 1 && <IconButton icon="fit" label="Enlarge" onClick={() => setDialog("large")} />}
