@@ -61,6 +61,15 @@ function axisOf(format: (value: number) => string, size: number): uPlot.Axis {
   };
 }
 
+/** Out to numbers of one digit, from which the ticks are counted. */
+function logarithmicRange(low: number | null, high: number | null): [number, number] {
+  const rounded = (value: number, round: (digit: number) => number) => {
+    const power = Math.floor(Math.log10(value));
+    return Number(`${round(value / 10 ** power)}e${power}`);
+  };
+  return low && high ? [rounded(low * 0.95, Math.floor), rounded(high * 1.05, Math.ceil)] : [0.1, 1];
+}
+
 /** The line's value at the point nearest to `x`, or else its last. */
 function valueNear({ x, y }: Line, wanted?: number) {
   if (wanted === undefined) return y.at(-1);
@@ -88,7 +97,7 @@ export function LineChart(props: LineChartProps) {
       cursor: { y: false, points: { show: false }, drag: { x: false } },
       scales: {
         x: { time: false, range: xEnd ? [0, xEnd] : undefined },
-        y: logarithmic ? { distr: 3, range: (_, low, high) => [low / 1.2, high * 1.2] } : {},
+        y: logarithmic ? { distr: 3, range: (_, low, high) => logarithmicRange(low, high) } : {},
       },
       axes: [{ ...axisOf(formatX ?? formatNumber, 26), space: formatX ? 140 : 50 }, axisOf(format, 56)],
       series: [{}, ...(JSON.parse(looks) as Line[]).map(seriesOf)],

@@ -15,6 +15,8 @@ function Outputs() {
     design.sets[view.set]?.graphs.some(({ outputs }) => outputs.some(({ file }) => file)),
   );
   if (!result) return null;
+  // Earlier graphs mostly feed later ones, so the last graph's results come first.
+  const outputs = result.outputs.toSorted((a, b) => b.graph - a.graph);
   const save = () => saveOutputs(result.id).then(({ paths }) => tell(`Saved ${paths.join(", ")}.`), complain);
   const action = namesFiles && (
     <Button kind="quiet" title="Write the files that the design's outputs name" onClick={() => void save()}>
@@ -23,7 +25,7 @@ function Outputs() {
   );
   return (
     <Section title="Outputs" action={action}>
-      {result.outputs.map((output) => (
+      {outputs.map((output) => (
         <TensorView
           key={`${output.graph} ${output.name}`}
           name={output.name}

@@ -25,9 +25,10 @@ function Scatter({ answers }: { answers: PlottedAnswer[] }) {
   // A chart holds one value for each x, so equal ones are parted by too little to see.
   const range = (sorted.at(-1)?.actual ?? 0) - (sorted[0]?.actual ?? 0) || 1;
   const x = sorted.map(({ actual }, place) => (actual ?? 0) + place * range * 1e-9);
+  const ends = [x[0] ?? 0, x.at(-1) ?? 0];
   const lines: Line[] = [
     { label: "Predicted", colour: seriesColour(0), look: "dots", x, y: sorted.map(({ predicted }) => predicted) },
-    { label: "Exact", colour: "--muted", look: "dashed", x, y: x },
+    { label: "Exact", colour: "--muted", look: "dashed", x: ends, y: ends },
   ];
   return <LineChart title="Predicted against actual" lines={lines} xLabel="Actual" />;
 }

@@ -5,7 +5,7 @@ import { complain } from "../store";
 import { formatCount, formatDuration, formatNumber } from "../values/format";
 import { useAnswer } from "../values/useAnswer";
 import { useKept } from "../values/useKept";
-import { validationPoints } from "./ProgressTab";
+import { lossPoints, validationPoints } from "./ProgressTab";
 import { StateBadge } from "./RunBar";
 import { dataName, formatScore, isUnderWay, measureFor, measureOf } from "./settings";
 
@@ -51,7 +51,7 @@ export function CompareTab({ runs, data, onChange }: { runs: TrainingSummary[]; 
         <LineChart
           title="Training loss"
           logarithmic
-          lines={drawn.map((run) => ({ ...line(run), x: run.curve.epoch, y: run.curve.loss }))}
+          lines={drawn.map((run) => ({ ...line(run), ...lossPoints(run) }))}
           {...shared}
         />
         {scored.length > 0 && (

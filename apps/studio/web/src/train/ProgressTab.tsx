@@ -5,13 +5,24 @@ import { Checkbox, IconButton, Notice } from "../controls";
 import { complain, tell } from "../store";
 import { formatCount, formatDuration, formatNumber } from "../values/format";
 import { useAnswer } from "../values/useAnswer";
-import { Card, Figures, PictureCard } from "./parts";
+import { BaselineWarning, Card, Figures, PictureCard } from "./parts";
 import { formatScore, isUnderWay, measureFor, measureOf } from "./settings";
 
 /** One figure of each epoch's validation. */
 export function validationPoints({ history }: Training, figure: (score: Score) => number): Pick<Line, "x" | "y"> {
   const points = history.flatMap(({ epoch, validation }) => (validation ? [{ epoch, value: figure(validation) }] : []));
   return { x: points.map(({ epoch }) => epoch), y: points.map(({ value }) => value) };
+}
+
+/** The training loss, with neighbours averaged so that the batches' noise does not hide its course. */
+export function lossPoints({ curve }: Training): Pick<Line, "x" | "y"> {
+  const group = Math.ceil(curve.loss.length / 200);
+  const means = (values: number[]) =>
+    Array.from({ length: Math.ceil(values.length / group) }, (_, place) => {
+      const part = values.slice(place * group, (place + 1) * group);
+      return part.reduce((sum, value) => sum + value) / part.length;
+    });
+  return { x: means(curve.epoch), y: means(curve.loss) };
 }
 
 function Pictures({ run }: { run: Training }) {
@@ -37,7 +48,7 @@ export function ProgressTab({ run }: { run: Training }) {
   const baseline = run.validation?.baseline;
   const validation = { label: "Validation", colour: seriesColour(1), look: "marked" } as const;
   const losses: Line[] = [
-    { label: "Training", colour: seriesColour(0), x: run.curve.epoch, y: run.curve.loss },
+    { label: "Training", colour: seriesColour(0), ...lossPoints(run) },
     ...(validates ? [{ ...validation, ...validationPoints(run, (score) => score.loss) }] : []),
   ];
   const scores: Line[] = [{ ...validation, ...validationPoints(run, measureOf) }];
@@ -51,12 +62,13 @@ export function ProgressTab({ run }: { run: Training }) {
     <>
       {run.error && <Notice kind="error">{run.error}</Notice>}
       {run.state === "interrupted" && <Notice kind="warning">The studio was closed during this run.</Notice>}
+      {run.state === "done" && run.validation && <BaselineWarning score={run.validation} />}
       <Figures
         figures={{
           Epoch: run.epochs
             ? `${formatNumber(Math.floor(run.progress * 10) / 10)} of ${formatNumber(run.epochs)}`
             : "–",
-          Loss: formatNumber(run.recentLoss, 3),
+          Loss: formatNumber(losses[0]?.y.at(-1)),
           ...(validates && {
             [`Validation ${measure.name}`]: formatScore(run.validation),
             Baseline: baseline === undefined ? "–" : measure.format(baseline),
@@ -91,8 +103,8 @@ export function ProgressTab({ run }: { run: Training }) {
       <Card title="The same from a terminal" aside={<IconButton icon="copy" label="Copy the command" onClick={copy} />}>
         <code className="command">{run.command}</code>
         {run.device && (
-          <p className="help">
-            {[`${formatCount(run.parameters)} parameters, ${run.loss}, on ${run.device}.`, ...run.notes].join(" ")}
+          <p className="help notes">
+            {[`${formatCount(run.parameters)} parameters, ${run.loss}, on ${run.device}.`, ...run.notes].join("\n")}
           </p>
         )}
       </Card>

@@ -9,8 +9,8 @@ import { useAnswer } from "../values/useAnswer";
 import { useKept } from "../values/useKept";
 import { AnswerPlot } from "./AnswerPlot";
 import { useColumns } from "./ColumnPicker";
-import { Card, Figures, SampleTile } from "./parts";
-import { formatScore, measureIn, measureOf } from "./settings";
+import { BaselineWarning, Card, Figures, SampleTile } from "./parts";
+import { formatScore, measureIn } from "./settings";
 
 /** A model with the data that it is meant for. `version` changes when its weights have, and have come to rest. */
 export interface Trained {
@@ -21,7 +21,6 @@ export interface Trained {
 
 function Report({ report: { score, classes, confusion, mistakes, answers, seconds, device } }: { report: TestReport }) {
   const measure = measureIn(score);
-  const gain = (measureOf(score) - (score.baseline ?? NaN)) * (score.accuracy === undefined ? -1 : 1);
   return (
     <>
       <Figures
@@ -33,9 +32,7 @@ function Report({ report: { score, classes, confusion, mistakes, answers, second
           [`Time on ${device}`]: formatDuration(seconds),
         }}
       />
-      {gain <= 0 && (
-        <Notice kind="warning">It does no better than the naive answer, so it has learnt nothing yet.</Notice>
-      )}
+      <BaselineWarning score={score} />
       {answers && <AnswerPlot answers={answers} />}
       <div className="split">
         {confusion.length > 0 && (

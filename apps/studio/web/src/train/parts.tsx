@@ -1,6 +1,7 @@
 // The small pieces that the training screen's tabs share.
 import type { ReactNode } from "react";
-import type { Picture, Sample } from "../api";
+import type { Picture, Sample, Score } from "../api";
+import { Notice } from "../controls";
 import { formatNumber } from "../values/format";
 
 export function Card({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }) {
@@ -28,6 +29,18 @@ export function Figures({ figures, children }: { figures: Record<string, string>
       ))}
       {children}
     </div>
+  );
+}
+
+export function BaselineWarning({ score: { accuracy, rmse, baseline = NaN } }: { score: Score }) {
+  // On a random walk, luck alone gives a forecast a few percent.
+  const isIdle = accuracy === undefined ? (rmse ?? NaN) > 0.98 * baseline : accuracy <= baseline;
+  return (
+    isIdle && (
+      <Notice kind="warning">
+        It does about as well as the naive answer, or worse, so it has learnt next to nothing.
+      </Notice>
+    )
   );
 }
 
