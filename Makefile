@@ -15,7 +15,7 @@ BUILD_PACKAGES := ca-certificates ccache cmake g++ ninja-build libcli11-dev libf
 TEST_PACKAGES := libclblast1 libgmock-dev libgtest-dev libonnx-testdata ocl-icd-libopencl1 oclgrind pocl-opencl-icd
 TEST_PACKAGES += openmpi-bin
 FORMAT_PACKAGES := clang-format-19 npm:npm python3
-LINT_PACKAGES := $(FORMAT_PACKAGES) clang-tidy-19 mypy:mypy shellcheck:shellcheck
+LINT_PACKAGES := $(FORMAT_PACKAGES) clang-19 clang-tidy-19 mypy:mypy shellcheck:shellcheck
 
 # The targets share one build folder and one package manager.
 .NOTPARALLEL:
