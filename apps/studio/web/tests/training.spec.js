@@ -36,13 +36,13 @@ test("a network is built from nothing, trained across a reload, tested and expor
   await editor.start();
   let last = await editor.add("Input", { x: 300, y: 40 });
   await editor.set({ Shape: "batch, 784" });
-  for (const [operator, fields] of [["Dense", { outputs: 128 }], ["Relu"], ["Dense", { outputs: 10 }], ["Output"]]) {
+  for (const [operator, fields] of [["Dense", { outputs: 384 }], ["Relu"], ["Dense", { outputs: 10 }], ["Output"]]) {
     last = await editor.addAfter(last, operator);
     await editor.set(fields ?? {});
   }
   await openTab(page, "Train");
   await expect(figure(page, "Rows")).toHaveText("60,000");
-  // Small batches make the epoch long enough to be interrupted.
+  // A wide layer and small batches make the epoch long enough to be interrupted.
   await setOptions(page, { Epochs: 1, Batch: 2 });
   await press(page, "Start training");
   const points = async () => Number(await page.getByRole("figure", { name: "Loss" }).getAttribute("data-points"));
