@@ -53,6 +53,8 @@ if(TARGET learn_image)
   target_compile_definitions(examples_tests PRIVATE LEARN_IMAGE_PROGRAM="$<TARGET_FILE:learn_image>")
 endif()
 
+set_source_files_properties(cli/example_designs_test.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_SOURCE="${PROJECT_SOURCE_DIR}")
+
 if(TARGET cli_tests AND TARGET weft_cli)
   add_dependencies(cli_tests weft_product)
   add_dependencies(exchange_tests weft_cli)

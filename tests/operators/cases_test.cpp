@@ -1,3 +1,5 @@
+#include <set>
+
 #include "operators/case.h"
 #include "support/gradient_check.h"
 
@@ -95,6 +97,32 @@ TEST(Operators, HaveGradientsThatMatchFiniteDifferences) {
         expect_close(replayed[leaf], eager[leaf], 1e-10);
       }
     }
+  });
+}
+
+TEST(Operators, AllHaveCases) {
+  std::set<const Operator*> covered;
+  for_each_case([&](const Case& example) { covered.insert(&example.entry()); });
+  // Those with bodies are tested in graphs.
+  for (const Operator& entry : catalogue())
+    EXPECT_TRUE(covered.contains(&entry) || !entry.bodies.empty()) << entry.name;
+}
+
+TEST(Operators, GiveKnownValuesOnTheChosenDevice) {
+  const char* id = std::getenv("WEFT_OPERATORS_DEVICE");
+  if (id == nullptr) GTEST_SKIP() << "WEFT_OPERATORS_DEVICE names no device. Compiling every kernel takes a long time";
+  const Device device = Device::open(id);
+  // With WEFT_BEYOND_ONNX, one case of each operator that ONNX's own cases do not reach.
+  const bool is_brief = std::getenv("WEFT_BEYOND_ONNX") != nullptr;
+  std::set<const Operator*> covered;
+  for_each_case([&](Case example) {
+    if (is_brief && (example.entry().onnx || !covered.insert(&example.entry()).second)) return;
+    const auto moved = [&](const Tensor& tensor) { return narrowed(tensor).to(device); };
+    const DeviceScope scope(device);
+    example.weights = changed(example.weights, moved);
+    const Tensors results = changed(compiled(example, changed(example.inputs, moved)), &Tensor::to_host);
+    const DeviceScope on_host(host_device());
+    expect_outputs(changed(results, narrowed), changed(example.outputs, narrowed), std::max(example.tolerance, 1e-4));
   });
 }
 
