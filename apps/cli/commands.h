@@ -45,6 +45,8 @@ void run_export(const Arguments& arguments);
 void run_inspect(const Arguments& arguments);
 /// The part of `run_inspect` for designs and ONNX files.
 void inspect_design(const Arguments& arguments);
+/// The part of `run_inspect` for volumes and class folders.
+void inspect_folder(const Arguments& arguments);
 void run_ops(const Arguments& arguments);
 void run_devices(const Arguments& arguments);
 /// Defined in apps/studio.

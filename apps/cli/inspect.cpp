@@ -95,7 +95,9 @@ void inspect_arrays(const Arguments& arguments) {
 }  // namespace
 
 void run_inspect(const Arguments& arguments) {
-  if (names_design(arguments.file) || has_extension(arguments.file, ".onnx")) {
+  if (std::error_code absent; std::filesystem::is_directory(arguments.file, absent)) {
+    inspect_folder(arguments);
+  } else if (names_design(arguments.file) || has_extension(arguments.file, ".onnx")) {
     inspect_design(arguments);
   } else if (has_extension(arguments.file, ".safetensors")) {
     inspect_model(arguments);

@@ -124,12 +124,19 @@ void add_table_options(CLI::App& command, DataOptions& table) {
 }
 
 void add_data(CLI::App& command, Arguments& arguments) {
-  add_path(command, "--data", "SOURCE", "mnist, fashion-mnist, a table, or an .npy or IDX file", arguments.data)
+  add_path(command, "--data", "SOURCE", "mnist, fashion-mnist, a table, a folder of pictures, or an .npy or IDX file",
+           arguments.data)
       ->required();
   add_table_options(command, arguments.table);
   add_parsed(command, "--pixels", "raw|scaled",
              "What a network from elsewhere takes: 0 to 255, or 0 to 1 (default: by its first nodes)",
              arguments.model.scale_pixels, parse_pixels);
+  add_parsed(command, "--size", "N|HxW|DxHxW",
+             "For a folder's pictures or volumes (default: the network's, or up to 64)", arguments.table.pictures.size,
+             parse_picture_size);
+  add_parsed(command, "--normalize", "none|data|imagenet|MEAN:DEVIATION",
+             "What is taken out of each channel, for pixels from 0 to 1", arguments.model.normalization,
+             Normalization::parse);
 }
 
 void add_target(CLI::App& command, Arguments& arguments) {
@@ -208,6 +215,9 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
   add_parsed(command, "--patience", "N", "Stop after N epochs without a better validation loss (default: never)",
              options.patience, parse_number<Index>);
   command.add_flag("--resume", options.resume, "Continue from the checkpoint beside --out, if there is one");
+  command.add_flag("--flip", arguments.model.flip, "Mirror half of the training pictures, left to right");
+  add_parsed(command, "--shift", "N", "Move training pictures at random by up to N pixels", arguments.model.shift,
+             parse_number<std::uint16_t>);
   add_parsed(command, "--dtype", "TYPE", "float32 (the default) or float64", arguments.model.dtype, parse_dtype);
   add_option(command, "--seed", "N", "Decides the initial weights, split, order and dropout (default 0)",
              [&](const std::string& text) { arguments.model.seed = options.seed = parse_number<std::uint64_t>(text); });
@@ -306,7 +316,8 @@ void describe_export(CLI::App& command, Arguments& arguments) {
 }
 
 void describe_inspect(CLI::App& command, Arguments& arguments) {
-  add_path(command, "file", "FILE", "A .safetensors model, a .weft design, an .onnx file, or .npy, .npz or IDX arrays",
+  add_path(command, "file", "FILE",
+           "A .safetensors model, a .weft design, an .onnx file, a folder of pictures, or .npy, .npz or IDX arrays",
            arguments.file)
       ->required();
   command.add_flag("--design", arguments.print_design, "Print the design as a .weft file")

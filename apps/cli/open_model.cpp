@@ -5,6 +5,7 @@
 #include "cli/files.h"
 #include "cli/open_design.h"
 #include "cli/output.h"
+#include "cli/progress_bar.h"
 
 namespace weft::cli {
 
@@ -31,6 +32,19 @@ Dataset open_data(const Arguments& arguments, DataPart part, bool needs_targets)
       options.model = load_model(arguments.file);
     }
   }
+  if (!arguments.file.empty() && holds_pictures(arguments.data)) {
+    if (const bool is_design = names_design(arguments.file); is_design || has_extension(arguments.file, ".onnx")) {
+      const WeightedDesign weighted = open_design(arguments.file);
+      const DesignSet& set = weighted.design.set_named(arguments.page);
+      const Graph graph = is_design ? sole_graph(set, arguments.variables) : set.graphs.front();
+      if (!graph.inputs.empty()) options.pictures.input = graph.inputs.front().shape;
+    } else {
+      options.model = load_model(arguments.file);
+    }
+  }
+  ProgressBar bar;
+  options.pictures.threads = arguments.device_options.threads;
+  options.pictures.on_progress = [&](Index done, Index total) { bar.show_reading(done, total); };
   return load_data(arguments.data, options);
 }
 
@@ -40,7 +54,10 @@ std::optional<Model> open_model(const Arguments& arguments, const Dataset& data)
     fail("--set and --page are for designs, but {} is not one", arguments.file);
   }
   if (!is_design && !has_extension(arguments.file, ".onnx")) {
-    if (arguments.model.scale_pixels) fail("{} has its own preprocessing, so --pixels cannot apply", arguments.file);
+    if (arguments.model.scale_pixels || arguments.model.normalization) {
+      fail("{} has its own preprocessing, so {} cannot apply", arguments.file,
+           arguments.model.scale_pixels ? "--pixels" : "--normalize");
+    }
     return load_model(arguments.file);
   }
   const WeightedDesign weighted = open_design(arguments.file);

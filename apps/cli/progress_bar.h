@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <string>
 
 #include "weft/shape.h"
 
@@ -16,11 +17,15 @@ class ProgressBar {
 
   /// `done` is the share of this epoch that is over.
   void show(Index epoch, Index epochs, double done);
+  void show_reading(Index done, Index total);
   /// Makes way for an ordinary line.
   void erase();
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  bool is_due();
+  void draw(const std::string& line);
 
   bool on_terminal_;
   /// How much was done at `start_`: a resumed run does not begin at 0.

@@ -12,6 +12,9 @@ namespace {
 
 /// The file's model, on the device that should answer the data.
 Model model_for(const Dataset& data, const Arguments& arguments) {
+  if (const auto& wanted = arguments.model.normalization; wanted && wanted->kind == Normalization::Kind::data) {
+    fail("--normalize data is fitted in training: here, give imagenet or MEAN:DEVIATION");
+  }
   const std::optional<Model> opened = open_model(arguments, data);
   if (!opened) fail("{} is a design, which has no weights: `weft train` makes a model of it", arguments.file);
   place_model(*opened, answering_workload(*opened, data), arguments);
@@ -44,9 +47,9 @@ void run_predict(const Arguments& arguments) {
   TimeOfRow time_of;
   if (data.series) time_of = [&](Index window) { return data.series->time_of(data.series->last_row(window)); };
   if (arguments.out.empty()) {
-    format_answers(model.task(), answers, print, time_of);
+    format_answers(model.task(), answers, print, time_of, data.files);
   } else {
-    save_answers(arguments.out, model.task(), answers, time_of);
+    save_answers(arguments.out, model.task(), answers, time_of, data.files);
   }
 }
 

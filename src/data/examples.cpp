@@ -75,8 +75,19 @@ void require_same_columns(const Task& task, const Dataset& data) {
   }
 }
 
+/// So does a folder's label.
+void require_same_classes(const Task& task, const Dataset& data) {
+  const auto [own, known] = std::ranges::mismatch(data.classes, task.classes);
+  if (data.files.empty() || own == data.classes.end() || known == task.classes.end()) return;
+  fail(
+      "{} has the class \"{}\" where the model has \"{}\": name the folders after the model's classes, or in C++ load "
+      "them with DataOptions::model",
+      data.inputs_name, *own, *known);
+}
+
 Tensor inputs_for(const Model& model, const Dataset& data) {
   require_same_columns(model.task(), data);
+  require_same_classes(model.task(), data);
   Tensor inputs = in_context(data.inputs_name, [&] { return model.fit_rows(data.inputs); });
   // A model of a table takes NaN for a missing cell.
   if (!model.task().schema) require_finite_rows(inputs, data.inputs_name);

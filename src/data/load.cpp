@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "data/picture_folders.h"
 #include "data/table_rows.h"
 #include "io/input_file.h"
 #include "io/stored_array.h"
@@ -104,7 +105,7 @@ Dataset load_table(const std::filesystem::path& path, const DataOptions& options
 bool is_table(const std::filesystem::path& source) {
   std::error_code absent;
   const auto ends_in = [&](const char* extension) { return has_extension(source, extension); };
-  if (source == "mnist" || source == "fashion-mnist" || std::filesystem::is_directory(source, absent)) return false;
+  if (source == "mnist" || source == "fashion-mnist" || holds_pictures(source)) return false;
   if (std::ranges::any_of(std::array{".csv", ".tsv", ".txt"}, ends_in)) return true;
   if (!std::filesystem::is_regular_file(source, absent) || ends_in(".npy") || ends_in(".idx")) return false;
   return read_file(source, [](InputFile& file) {
@@ -119,6 +120,8 @@ Dataset load_data(const std::filesystem::path& source, const DataOptions& option
   if (!options.features.empty() || !options.categories.empty() || options.window || options.horizon) {
     fail("{} is not a table, so --features, --categories, --window and --horizon cannot apply", source.string());
   }
+  if (holds_pictures(source)) return load_pictures(source, options);
+  if (!options.pictures.size.empty()) fail("{} is not a folder of pictures, so --size cannot apply", source.string());
   return load_dataset(source, options.target, options.part);
 }
 

@@ -56,11 +56,11 @@ Dataset load_named(const NamedSet& set, DataPart part) {
 }
 
 void require_array_file(const std::filesystem::path& source) {
-  constexpr std::string_view choices = "the data must be mnist, fashion-mnist, a table, an .npy file or an IDX file";
+  constexpr std::string_view choices =
+      "the data must be mnist, fashion-mnist, a table, a folder of pictures, an .npy file or an IDX file";
   std::error_code problem;
   const std::filesystem::file_type type = std::filesystem::status(source, problem).type();
   if (type == std::filesystem::file_type::not_found) fail("there is no file {}: {}", source.string(), choices);
-  if (type == std::filesystem::file_type::directory) fail("{} is a folder: {}", source.string(), choices);
 }
 
 }  // namespace
@@ -71,7 +71,7 @@ Dataset load_dataset(const std::filesystem::path& source, const std::filesystem:
     if (!targets.empty()) fail("{} has its own labels, so it takes no targets from {}", set.name, targets.string());
     return load_named(set, part);
   }
-  if (is_table(source)) return load_data(source, {.target = targets.string()});
+  if (is_table(source) || holds_pictures(source)) return load_data(source, {.target = targets.string(), .part = part});
   require_array_file(source);
   return {.inputs = read_inputs(source),
           .targets = targets.empty() ? Tensor{} : read_array(targets).contiguous(),

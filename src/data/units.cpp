@@ -1,6 +1,7 @@
 #include "data/units.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/fail.h"
 #include "data/batches.h"
@@ -21,7 +22,7 @@ constexpr double least_spread = 1e-12;
 /// A channel that is seldom set, such as a corner pixel, has a tiny deviation that would make its few values huge.
 constexpr double most_deviations = 5;
 
-State statistics_of(const Tensor& array, std::span<const std::uint32_t> rows, Index batch_rows) {
+State statistics_of(const Tensor& array, std::span<const std::uint32_t> rows, Index batch_rows, double scale) {
   const NoGradients no_history;
   const DeviceScope on_host(host_device());
   const Index channels = array.size(1);
@@ -46,14 +47,21 @@ State statistics_of(const Tensor& array, std::span<const std::uint32_t> rows, In
   const Tensor deviation = maximum(sqrt(variance), sqrt(farthest) / most_deviations);
   // A constant channel's weights learn nothing, so they should meet small values if it ever changes.
   const Tensor widest = maximum(max(deviation), 1);
-  return {{"mean", mean},
-          {"deviation", where(deviation > abs(mean) * least_spread, deviation, widest)},
+  return {{"mean", mean * scale},
+          {"deviation", where(deviation > abs(mean) * least_spread, deviation, widest) * std::abs(scale)},
           {"rows_fitted", Tensor::from_scalar(static_cast<double>(rows.size()), {}, DType::int64)}};
+}
+
+/// What the raw inputs are multiplied by on their way to this node, if that is all that happens to them.
+std::optional<double> scale_before(const Graph::Node& node, const Graph& graph) {
+  if (node.inputs.front() == graph.inputs.front().name) return 1;
+  const Graph::Node* scaling = scaling_node(graph);
+  return scaling != nullptr && node.inputs.front() == scaling->id ? std::optional(scale_of(*scaling)) : std::nullopt;
 }
 
 const Tensor& measured_by(const Graph::Node& node, const Model& model, const Examples& examples) {
   if (node.operator_name == "Standardize") {
-    if (node.inputs.front() == model.graph().inputs.front().name) return examples.inputs;
+    if (scale_before(node, model.graph())) return examples.inputs;
     fail("node \"{}\" (Standardize) is fitted to the data, so it must come first: further on, use batchnorm", node.id);
   }
   if (node.id == model.graph().outputs.front().source && !classifies(model.task().loss)) return examples.targets;
@@ -67,13 +75,26 @@ Tensor tensor_of(const Module& part, std::string_view name) {
   return std::ranges::find(state, name, &NamedTensor::name)->tensor;
 }
 
+const Graph::Node* scaling_node(const Graph& graph) {
+  const auto found = std::ranges::find_if(graph.nodes, [&](const Graph::Node& node) {
+    const auto offset = node.attributes.find("beta");
+    return node.preprocessing && node.operator_name == "Linear" &&
+           node.inputs == std::vector{graph.inputs.front().name} &&
+           (offset == node.attributes.end() || offset->second == AttributeValue(0.));
+  });
+  return found == graph.nodes.end() ? nullptr : &*found;
+}
+
+double scale_of(const Graph::Node& scaling) { return std::get<double>(scaling.attributes.at("alpha")); }
+
 void fit_units(const Model& model, const Examples& examples, std::span<const std::uint32_t> rows) {
   fit_columns(model, examples, rows);
   for (const Graph::Node& node : model.graph().nodes) {
     if (node.operator_name != "Standardize" && node.operator_name != "Unstandardize") continue;
     const Module part = model.network().node(node.id);
     if (tensor_of(part, "rows_fitted").item() > 0) continue;
-    part.load_state(statistics_of(measured_by(node, model, examples), rows, model.prediction_batch()));
+    const double scale = node.operator_name == "Standardize" ? scale_before(node, model.graph()).value_or(1) : 1;
+    part.load_state(statistics_of(measured_by(node, model, examples), rows, model.prediction_batch(), scale));
   }
 }
 

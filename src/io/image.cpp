@@ -39,6 +39,12 @@ Tensor grey_column(const Tensor& image) {
   return grey;
 }
 
+bool is_png(InputFile& file) {
+  if (file.starts_with("\x89PNG")) return true;
+  if (file.starts_with("\xff\xd8")) return false;
+  fail("it is neither a PNG nor a JPEG image");
+}
+
 }  // namespace
 
 void require_image_size(Index height, Index width) {
@@ -49,11 +55,11 @@ void require_image_size(Index height, Index width) {
 
 Tensor read_image(const std::filesystem::path& path) {
   const DeviceScope on_host(host_device());
-  return read_file(path, [](InputFile& file) {
-    if (file.starts_with("\x89PNG")) return decode_png(file);
-    if (file.starts_with("\xff\xd8")) return decode_jpeg(file);
-    fail("it is neither a PNG nor a JPEG image");
-  });
+  return read_file(path, [](InputFile& file) { return is_png(file) ? decode_png(file) : decode_jpeg(file); });
+}
+
+ImageHeader read_image_header(const std::filesystem::path& path) {
+  return read_file(path, [](InputFile& file) { return is_png(file) ? png_header(file) : jpeg_header(file); });
 }
 
 void write_image(const std::filesystem::path& path, const Tensor& image) {

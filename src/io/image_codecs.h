@@ -8,7 +8,18 @@
 
 namespace weft {
 
-/// Images here are contiguous uint8 or uint16 [height, width, channels].
+/// What a file tells of its upright image before its pixels.
+struct ImageHeader {
+  Index height = 0, width = 0;
+  bool has_colour = false;
+  DType dtype = DType::uint8;
+};
+
+ImageHeader read_image_header(const std::filesystem::path& path);
+ImageHeader png_header(InputFile& file);
+ImageHeader jpeg_header(InputFile& file);
+
+/// Images here are upright, contiguous uint8 or uint16 [height, width, channels].
 Tensor decode_png(InputFile& file);
 Tensor decode_jpeg(InputFile& file);
 std::string encode_png(const Tensor& image);

@@ -9,6 +9,7 @@
 #include <jerror.h>
 
 #include "io/image_codecs.h"
+#include "io/orientation.h"
 
 namespace weft {
 namespace {
@@ -53,19 +54,41 @@ void inks_to_rgb(std::span<const JSAMPLE> inks, std::span<JSAMPLE> rgb) {
   }
 }
 
-}  // namespace
-
-Tensor decode_jpeg(InputFile& file) {
-  Decoder decoder;
+Orientation read_header(Decoder& decoder, InputFile& file) {
   jpeg_decompress_struct& state = decoder.state;
   decoder.trap.run([&] {
     jpeg_stdio_src(&state, file.stream());
+    jpeg_save_markers(&state, JPEG_APP0 + 1, 0xffff);
     jpeg_read_header(&state, TRUE);
   });
+  require_image_size(state.image_height, state.image_width);
+  if (state.out_color_space == JCS_UNKNOWN) fail("its {} channels are not grey, RGB or CMYK", state.num_components);
+
+  constexpr std::string_view exif("Exif\0\0", 6);
+  for (jpeg_saved_marker_ptr marker = state.marker_list; marker != nullptr; marker = marker->next) {
+    if (std::string_view(reinterpret_cast<const char*>(marker->data), marker->data_length).starts_with(exif)) {
+      return Orientation::of_exif({marker->data + exif.size(), marker->data_length - exif.size()});
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+ImageHeader jpeg_header(InputFile& file) {
+  Decoder decoder;
+  const Orientation orientation = read_header(decoder, file);
+  const jpeg_decompress_struct& state = decoder.state;
+  return orientation.upright(
+      ImageHeader{state.image_height, state.image_width, state.out_color_space != JCS_GRAYSCALE});
+}
+
+Tensor decode_jpeg(InputFile& file) {
+  Decoder decoder;
+  const Orientation orientation = read_header(decoder, file);
+  jpeg_decompress_struct& state = decoder.state;
   const Index height = state.image_height;
   const Index width = state.image_width;
-  require_image_size(height, width);
-  if (state.out_color_space == JCS_UNKNOWN) fail("its {} channels are not grey, RGB or CMYK", state.num_components);
 
   const Index channels = state.out_color_space == JCS_GRAYSCALE ? 1 : 3;
   std::vector<JSAMPLE> inks(state.out_color_space == JCS_CMYK ? width * 4 : 0);
@@ -81,7 +104,7 @@ Tensor decode_jpeg(InputFile& file) {
     }
     jpeg_finish_decompress(&state);
   });
-  return image;
+  return orientation.upright(image);
 }
 
 }  // namespace weft

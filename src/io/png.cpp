@@ -3,6 +3,7 @@
 #include <array>
 
 #include "io/image_codecs.h"
+#include "io/orientation.h"
 
 namespace weft {
 namespace {
@@ -55,10 +56,12 @@ class Codec {
   ErrorTrap trap_;
 };
 
-}  // namespace
+struct StoredImage {
+  ImageHeader header;
+  Orientation orientation;
+};
 
-Tensor decode_png(InputFile& file) {
-  Codec codec(Codec::Direction::read);
+StoredImage read_header(Codec& codec, InputFile& file) {
   png_structp png = codec.png;
   png_infop info = codec.info;
   codec.run([&] {
@@ -73,6 +76,28 @@ Tensor decode_png(InputFile& file) {
     fail("the file is truncated: its {} bytes cannot hold {} rows of {} pixels", file.size(), height, width);
   }
 
+  png_uint_32 exif_bytes = 0;
+  png_bytep exif = nullptr;
+  png_get_eXIf_1(png, info, &exif_bytes, &exif);
+  return {{height, width, (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0,
+           png_get_bit_depth(png, info) == 16 ? DType::uint16 : DType::uint8},
+          Orientation::of_exif({exif, exif_bytes})};
+}
+
+}  // namespace
+
+ImageHeader png_header(InputFile& file) {
+  Codec codec(Codec::Direction::read);
+  const StoredImage stored = read_header(codec, file);
+  return stored.orientation.upright(stored.header);
+}
+
+Tensor decode_png(InputFile& file) {
+  Codec codec(Codec::Direction::read);
+  const StoredImage stored = read_header(codec, file);
+  const Index height = stored.header.height;
+  png_structp png = codec.png;
+  png_infop info = codec.info;
   int passes = 1;
   codec.run([&] {
     png_set_expand(png);
@@ -80,8 +105,7 @@ Tensor decode_png(InputFile& file) {
     passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
   });
-  const DType type = png_get_bit_depth(png, info) == 16 ? DType::uint16 : DType::uint8;
-  Tensor image = Tensor::uninitialized({height, width, png_get_channels(png, info)}, type);
+  Tensor image = Tensor::uninitialized({height, stored.header.width, png_get_channels(png, info)}, stored.header.dtype);
   auto* pixels = reinterpret_cast<png_bytep>(image.mutable_bytes().data());
   codec.run([&] {
     for (int pass = 0; pass < passes; ++pass) {
@@ -89,7 +113,7 @@ Tensor decode_png(InputFile& file) {
     }
     png_read_end(png, nullptr);
   });
-  return image;
+  return stored.orientation.upright(image);
 }
 
 std::string encode_png(const Tensor& image) {

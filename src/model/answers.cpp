@@ -36,8 +36,9 @@ std::string csv_field(std::string text) {
   return field + '"';
 }
 
-std::string header_of(const Task& task, std::size_t width, bool has_times) {
+std::string header_of(const Task& task, std::size_t width, bool has_times, bool has_files) {
   std::string header = has_times ? "prediction,time" : "prediction";
+  if (has_files) header += ",file";
   if (classifies(task.loss)) {
     // A single output is the probability of the second class.
     for (const std::string& name : std::span(task.classes).last(width))
@@ -63,15 +64,16 @@ std::string chosen_classes(const Task& task, std::span<const Number> probabiliti
 
 template <class Number>
 void format_rows(const Task& task, const Tensor& answers, const std::function<void(std::string_view)>& write,
-                 const TimeOfRow& time_of) {
+                 const TimeOfRow& time_of, std::span<const std::string> files) {
   const auto width = static_cast<std::size_t>(answers.shape().from(1).elements());
   const Tensor packed = answers.to_host().to(dtype_of<Number>()).contiguous();
-  std::string text = header_of(task, width, static_cast<bool>(time_of));
+  std::string text = header_of(task, width, static_cast<bool>(time_of), !files.empty());
   Index number = 0;
-  for (std::span<const Number> rest = packed.data<Number>(); !rest.empty(); rest = rest.subspan(width)) {
+  for (std::span<const Number> rest = packed.data<Number>(); !rest.empty(); rest = rest.subspan(width), ++number) {
     const std::span<const Number> row = rest.first(width);
     text += classifies(task.loss) ? csv_field(chosen_classes(task, row)) : fmt::format("{}", row.front());
-    if (time_of) text += ',' + time_of(number++);
+    if (time_of) text += ',' + time_of(number);
+    if (!files.empty()) text += ',' + csv_field(files[number]);
     for (const Number value : row.subspan(classifies(task.loss) ? 0 : 1))
       fmt::format_to(std::back_inserter(text), ",{}", value);
     text += '\n';
@@ -86,26 +88,28 @@ void format_rows(const Task& task, const Tensor& answers, const std::function<vo
 }  // namespace
 
 void format_answers(const Task& task, const Tensor& answers, const std::function<void(std::string_view)>& write,
-                    const TimeOfRow& time_of) {
+                    const TimeOfRow& time_of, std::span<const std::string> files) {
   const Index width = answers.shape().from(1).elements();
   if (classifies(task.loss) && std::ssize(task.classes) != std::max<Index>(width, 2)) {
     fail("answers of the shape {} are not those of a model with {} classes", answers.shape(), task.classes.size());
   }
+  if (!files.empty() && std::ssize(files) != answers.size(0))
+    fail("{} files cannot name {} answers", files.size(), answers.size(0));
   if (answers.dtype() == DType::float64) {
-    format_rows<double>(task, answers, write, time_of);
+    format_rows<double>(task, answers, write, time_of, files);
   } else {
-    format_rows<float>(task, answers, write, time_of);
+    format_rows<float>(task, answers, write, time_of, files);
   }
 }
 
-void save_answers(const std::filesystem::path& path, const Task& task, const Tensor& answers,
-                  const TimeOfRow& time_of) {
+void save_answers(const std::filesystem::path& path, const Task& task, const Tensor& answers, const TimeOfRow& time_of,
+                  std::span<const std::string> files) {
   if (has_extension(path, ".npy")) {
     write_npy(path, answers);
     return;
   }
   AtomicFile file(path);
-  format_answers(task, answers, [&](std::string_view text) { file.write(text); }, time_of);
+  format_answers(task, answers, [&](std::string_view text) { file.write(text); }, time_of, files);
   file.commit();
 }
 

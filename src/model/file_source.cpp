@@ -12,6 +12,7 @@
 #include "weft/io/image.h"
 #include "weft/io/npz.h"
 #include "weft/io/raw.h"
+#include "weft/io/volume.h"
 
 namespace weft {
 namespace {
@@ -69,6 +70,7 @@ Tensor read_picture(const std::filesystem::path& path, const Attributes& setting
 }  // namespace
 
 Tensor read_values(const std::filesystem::path& path, const Attributes& complete, const Graph::Input& input) {
+  if (std::error_code absent; std::filesystem::is_directory(path, absent)) return regrouped(read_volume(path), input);
   const std::string& named = attribute<std::string>(complete, "format");
   const std::string_view format = named == "auto" ? format_of(path) : named;
   if (format == "csv") return read_table(path, complete, input);

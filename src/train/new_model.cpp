@@ -5,10 +5,12 @@
 
 #include "core/fail.h"
 #include "data/examples.h"
+#include "data/picture_shape.h"
 #include "model/final_nodes.h"
 #include "model/folding.h"
 #include "train/model_inputs.h"
 #include "train/new_head.h"
+#include "train/picture_nodes.h"
 #include "train/table_graph.h"
 #include "weft/model/free_batch.h"
 #include "weft/random.h"
@@ -157,10 +159,20 @@ Model new_model(std::string_view layers, const Dataset& data, const ModelOptions
 
 Model new_model(Graph graph, const Dataset& data, const ModelOptions& options) {
   require_targets(data);
+  if (data.schema && (options.normalization || options.flip || options.shift)) {
+    fail("{} is a table, so --normalize, --flip and --shift cannot apply", data.inputs_name);
+  }
   if (data.schema) return table_model(std::move(graph), data, options);
   const Loss loss = loss_for_answers(data, options, answer_of(graph));
   Draft draft(std::move(graph), {});
-  if (options.scale_pixels.value_or(true)) add_scaling(draft, data.scale);
+  const bool is_scaled = options.scale_pixels.value_or(true) && add_scaling(draft, data.scale);
+  ModelOptions chosen = options;
+  // Scanners seldom fill the range of 16 bits.
+  if (is_scaled && !options.normalization && data.inputs.dtype() == DType::uint16 && !has_channels_last(row_of(data))) {
+    chosen.normalization = Normalization{Normalization::Kind::data};
+  }
+  add_normalization(draft, data, chosen);
+  add_augmentation(draft, data, options);
   seed(options.seed);
   return {finished(std::move(draft), loss, options), {.loss = loss, .classes = data.classes}};
 }
@@ -183,6 +195,7 @@ Model pretrained_model(const Graph& graph, const State& weights, const Dataset& 
   const BatchedGraph batched = with_free_batch(draft.graph, draft.state());
   if (batched.row_by_row) note(options, "The network's batch cannot be freed, so it takes the rows one by one");
   draft = Draft(check_graph(batched.graph).graph, batched.weights);
+  add_normalization(draft, data, options);
 
   ModelOptions typed = options;
   if (draft.graph.inputs.front().type == DType::uint8) typed.dtype = options.dtype.value_or(DType::float32);
@@ -209,6 +222,7 @@ Model continued_model(const Model& model, const Dataset& data, const ModelOption
          fmt::format("The data has other classes, so layer \"{}\" starts afresh, with {} outputs in place of {}",
                      replace_head(draft, old_outputs, outputs), outputs, old_outputs));
   }
+  add_augmentation(draft, data, options);
   const Graph graph = finished(draft, task.loss, options);
   return {graph, std::move(task), draft.state()};
 }

@@ -29,6 +29,8 @@ struct Dataset {
   std::optional<Schema> schema{};
   /// Set if the rows are a series' windows, which share their elements.
   std::shared_ptr<const Series> series{};
+  /// Each row's picture or volume, if they came from a folder.
+  std::vector<std::string> files{};
 };
 
 /// Which part of a named set to load. A file has only one.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "weft/data/dataset.h"
+#include "weft/data/pictures.h"
 #include "weft/io/table.h"
 
 namespace weft {
@@ -29,6 +30,7 @@ struct DataOptions {
   std::optional<DType> dtype{};
   /// How the file is written, where it does not tell.
   TableOptions format{};
+  PictureOptions pictures{};
 
   /// The model that the rows are for, if there is one yet. Its columns, categories, classes and window then apply.
   std::optional<Model> model{};
@@ -42,10 +44,10 @@ struct DataOptions {
   std::function<void(const std::string&)> on_note{};
 };
 
-/// Whether `source` is a file that is not an array.
+/// Whether `source` is a file that is neither an array nor a picture.
 bool is_table(const std::filesystem::path& source);
 
-/// Loads a table, or any other source of `load_dataset`.
+/// Loads a table, pictures or volumes, or any other source of `load_dataset`.
 Dataset load_data(const std::filesystem::path& source, const DataOptions& options = {});
 
 }  // namespace weft

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "weft/data/dataset.h"
+#include "weft/train/normalization.h"
 
 namespace weft {
 
@@ -21,6 +22,12 @@ struct ModelOptions {
   /// Whether the data's `scale` is put in front of a graph with no preprocessing. By default it is, unless the graph is
   /// trained and takes bytes, or begins by shrinking its input at least 16 times.
   std::optional<bool> scale_pixels{};
+  /// By default none, but a new model of 16-bit volumes is fitted to its data. `continued_model` keeps the model's own.
+  std::optional<Normalization> normalization{};
+  /// Whether training mirrors half of the pictures, and by how many pixels it moves them at most. If neither is set, a
+  /// model keeps what it had.
+  bool flip = false;
+  std::optional<Index> shift{};
   /// Hears of each choice that a user should know, as a sentence.
   std::function<void(const std::string&)> on_note{};
 };
