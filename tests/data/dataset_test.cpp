@@ -53,7 +53,7 @@ TEST_F(DatasetTest, FashionMnistHasItsPublishedTestPart) {
 TEST_F(DatasetTest, SaysWhatOtherSourcesAre) {
   std::ofstream(folder / "sales.csv") << "a,b\n1,2.5\n";
   EXPECT_EQ(load_dataset(folder / "sales.csv", "b").targets.item(), 2.5);
-  EXPECT_THAT(error_from([&] { load_dataset(folder); }), HasSubstr("is a folder"));
+  EXPECT_THAT(error_from([&] { load_dataset(folder); }), HasSubstr("must hold a folder"));
   EXPECT_THAT(error_from([] { load_dataset("mnsit"); }), AllOf(HasSubstr("mnsit"), HasSubstr("mnist")));
 }
 
