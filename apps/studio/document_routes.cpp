@@ -21,7 +21,7 @@ struct Template {
   std::string_view id, name, description, purpose;
 };
 
-constexpr std::array<Template, 7> templates{{
+constexpr std::array<Template, 8> templates{{
     {"mnist-dense", "Digits, dense", "Three dense layers that learn to read handwritten digits in seconds.", "train"},
     {"mnist-conv", "Digits, convolutional", "A small convolutional network, whose filters you can watch at work.",
      "train"},
@@ -30,6 +30,7 @@ constexpr std::array<Template, 7> templates{{
     {"table", "Predict from a table", "Prices of invented homes, from a CSV file. Then choose a file of your own.",
      "train"},
     {"series", "Forecast a series", "Tomorrow's visitors to an invented museum, from the last two weeks.", "train"},
+    {"pictures", "Classify pictures", "Three shapes, from a folder for each class. Then draw one.", "train"},
     {"playground", "Operator playground", "One wave bent by another. Move a slider, or click any wire.", "run"},
     {"fractal", "Fractal", "The Mandelbulb, drawn by a loop inside a loop. Turn it with the sliders.", "run"},
 }};
@@ -118,6 +119,7 @@ Json create_document(Studio& studio, const Fields& request) {
     const auto* chosen = std::ranges::find(templates, request.text("template"), &Template::id);
     if (chosen == templates.end()) fail("there is no template \"{}\"", request.text("template"));
     name = chosen->name;
+    const DeviceScope shared(shared_host());
     provide_sample_data(chosen->id);
     design = page_json(template_design(*chosen));
   }

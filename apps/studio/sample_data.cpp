@@ -1,16 +1,22 @@
 #include "studio/sample_data.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <complex>
 #include <numbers>
 #include <random>
+#include <ranges>
 
 #include "studio/folder.h"
 #include "weft/data/series.h"
 #include "weft/io/atomic_file.h"
+#include "weft/io/image.h"
 
 namespace weft::studio {
 namespace {
+
+constexpr const char* samples_folder = "weft-samples";
 
 /// The standard fixes this engine's numbers, but not its distributions'.
 class Dice {
@@ -65,8 +71,43 @@ std::string invented_visits() {
   return text;
 }
 
+/// The outline of a regular polygon, or with no corners a circle, in white on black.
+Tensor invented_shape(int corners, Dice& dice) {
+  constexpr Index side = 32;
+  constexpr double turn = 2 * std::numbers::pi;
+  const std::complex centre{dice.between(14, 18), dice.between(14, 18)};
+  const double wedge = corners > 0 ? turn / corners : 0;
+  const double inner_radius = dice.between(9, 14) * (corners > 0 ? std::cos(wedge / 2) : 0.85);
+  const double tilt = (turn / 4) + dice.between(-0.4, 0.4);
+  const double pen = dice.between(1.5, 3.5);
+  std::vector<double> pixels;
+  for (const auto y : std::views::iota(Index{0}, side)) {
+    for (const auto x : std::views::iota(Index{0}, side)) {
+      const auto offset = std::complex(static_cast<double>(x), static_cast<double>(y)) - centre;
+      const double off_side = corners > 0 ? std::remainder(std::arg(offset) - tilt, wedge) : 0;
+      const double distance = std::abs((std::abs(offset) * std::cos(off_side)) - inner_radius);
+      pixels.push_back(255 * std::clamp((pen / 2) + 0.5 - distance, 0., 1.));
+    }
+  }
+  return Tensor::from_values(pixels, {side, side});
+}
+
+void provide_shapes() {
+  const fs::path path = confined(fs::path(samples_folder) / "shapes");
+  if (fs::exists(path)) return;
+  // The folder gets its name only once it is whole.
+  const fs::path unfinished = confined(fs::path(samples_folder) / ("shapes-" + random_hex(8)));
+  Dice dice;
+  for (const auto& [name, corners] : {std::pair{"circle", 0}, {"square", 4}, {"triangle", 3}}) {
+    make_folder(unfinished / name);
+    for (int number = 1; number <= 100; ++number)
+      write_image(unfinished / name / fmt::format("{}.png", number), invented_shape(corners, dice));
+  }
+  fs::rename(unfinished, path);
+}
+
 void provide_table(const char* name, std::string (*invent)()) {
-  const fs::path path = confined(fs::path("weft-samples") / name);
+  const fs::path path = confined(fs::path(samples_folder) / name);
   if (fs::exists(path)) return;
   make_folder(path.parent_path());
   AtomicFile file(path);
@@ -79,6 +120,7 @@ void provide_table(const char* name, std::string (*invent)()) {
 void provide_sample_data(std::string_view template_id) {
   if (template_id == "table") provide_table("homes.csv", invented_homes);
   if (template_id == "series") provide_table("visitors.csv", invented_visits);
+  if (template_id == "pictures") provide_shapes();
 }
 
 }  // namespace weft::studio

@@ -83,7 +83,8 @@ Json plotted_answers(const Model& model, const Dataset& data) {
 Json describe_columns(Studio& studio, const Fields& request) {
   const DeviceScope on_host(studio.devices.new_cpu());
   const DataChoice choice(request["data"]);
-  if (choice.is_picture || !is_table(choice.source)) return {{"columns", nullptr}};
+  if (choice.is_picture || !is_table(choice.source))
+    return {{"columns", nullptr}, {"isArray", !choice.is_picture && fs::is_regular_file(choice.source)}};
   DataOptions options = choice.table.options;
   options.format.most_rows = max_previewed_rows;
   Json columns = Json::array();

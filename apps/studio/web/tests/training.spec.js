@@ -172,3 +172,14 @@ test("the series template forecasts past the end of its file", async ({ page, ed
   // Of the last 120 windows, three look past the end.
   await expect(page.getByRole("figure", { name: "Forecast" })).toHaveAttribute("data-points", "117");
 });
+
+test("the pictures template learns a folder for each class, and reads a drawn triangle", async ({ page, editor }) => {
+  await editor.start("Classify pictures");
+  await press(page, "Start training");
+  await reaches(page, "done");
+  expect(await numberIn(figure(page, "Validation accuracy"))).toBeGreaterThan(90);
+  await openTab(page, "Draw");
+  // prettier-ignore
+  await draw(page, [[[0.5, 0.15], [0.85, 0.8], [0.15, 0.8], [0.5, 0.15]]]);
+  await expect(page.locator(".reading output:not([aria-busy=true])")).toHaveText("triangle");
+});

@@ -25,7 +25,7 @@ export interface StudioDocument extends DocumentSummary {
 }
 
 export interface Template {
-  id: "mnist-dense" | "mnist-conv" | "learn-image" | "table" | "series" | "playground" | "fractal";
+  id: "mnist-dense" | "mnist-conv" | "learn-image" | "table" | "series" | "pictures" | "playground" | "fractal";
   name: string;
   description: string;
   /** The screen that it is made for. */

@@ -197,9 +197,9 @@ export const listData = () => get<NamedData[]>("data");
 export const describeData = (data: DataChoice, first = 0, count = 24, loss?: string) =>
   post<DataSummary>("data/describe", { data, first, count, loss });
 
-/** Of a table's first 100,000 rows. Null for data of another kind. */
+/** Of a table's first 100,000 rows. Null for data of another kind, of which only an array needs a file of targets. */
 export const describeColumns = (data: DataChoice) =>
-  post<{ columns: ColumnPreview[] | null }>("data/columns", { data });
+  post<{ columns: ColumnPreview[] | null; isArray?: boolean }>("data/columns", { data });
 
 /** It answers at once. What goes wrong later shows as the state "failed". */
 export const startTraining = (subject: Subject, settings: TrainingSettings, name?: string) =>

@@ -18,7 +18,8 @@ const mostColumns = 200;
 export function useColumns({ kind, source, separator, decimal, dates, header }: DataChoice) {
   const question = { kind, source, separator, decimal, dates, header };
   const { answer, asked, error, busy } = useAnswer(question, describeColumns);
-  return { columns: asked?.source === source && !error ? answer?.columns : undefined, error: busy ? undefined : error };
+  const known = asked?.source === source && !error ? answer : undefined;
+  return { ...known, error: busy ? undefined : error };
 }
 
 /** For a file that does not tell how it is written. */

@@ -7,6 +7,11 @@ import { TargetFields, useColumns } from "./ColumnPicker";
 
 const fromFiles = {
   file: { label: "A table or an array…", title: "Choose the data", kinds: ["table", "array", "other"] },
+  folder: {
+    label: "A folder of pictures…",
+    title: "Open the folder that has a folder for each class",
+    kinds: ["folder"],
+  },
   picture: { label: "A picture to learn…", title: "Choose a picture", kinds: ["image"] },
   target: { title: "Choose the targets", kinds: ["array", "other"] },
 } as const;
@@ -16,18 +21,19 @@ const keyOf = ({ kind, source }: DataChoice) => `${kind ?? "rows"} ${source}`;
 export function DataPicker({ data, onChange }: { data: DataChoice; onChange: (data: DataChoice) => void }) {
   const { answer: named } = useAnswer("data", listData);
   const [choosing, setChoosing] = useState<keyof typeof fromFiles>();
-  const { columns } = useColumns(data);
+  const { columns, isArray } = useColumns(data);
   const current = named?.find((entry) => keyOf(entry.data) === keyOf(data));
   const options = [
     ...(named ?? []).map((entry) => ({ value: keyOf(entry.data), label: entry.name })),
     ...(current ? [] : [{ value: keyOf(data), label: data.source }]),
     { value: "file", label: fromFiles.file.label },
+    { value: "folder", label: fromFiles.folder.label },
     { value: "picture", label: fromFiles.picture.label },
   ];
   const choose = (key: string) => {
     const entry = named?.find((other) => keyOf(other.data) === key);
     if (entry) onChange(entry.data);
-    else if (key === "file" || key === "picture") setChoosing(key);
+    else if (key === "file" || key === "folder" || key === "picture") setChoosing(key);
   };
   const take = (path: string) => {
     if (choosing === "target") onChange({ ...data, target: path });
@@ -39,7 +45,7 @@ export function DataPicker({ data, onChange }: { data: DataChoice; onChange: (da
         <Select value={keyOf(data)} options={options} onChange={choose} />
       </Field>
       {columns && <TargetFields data={data} columns={columns} />}
-      {columns === null && named && !current && !data.kind && (
+      {isArray && (
         <div className="row">
           <span className="grow clipped help">{data.target ? `Targets: ${data.target}` : "It needs targets."}</span>
           <Button onClick={() => setChoosing("target")}>Choose targets…</Button>
