@@ -189,6 +189,11 @@ const Cases regions("regions", [] {
   };
 });
 
+// Outside training it changes nothing. `Pictures` tests it in training.
+const Cases augment("augment", [] {
+  return std::vector<Case>{{"Augment:flip=true:shift=1", {image(2, 2, {1, 2, 3, 4})}, {image(2, 2, {1, 2, 3, 4})}}};
+});
+
 TEST(RoiAlign, CompilesForAnyBoxesWhenItsSamplesAreFixed) {
   const Tensor x = image(1, 4, {0, 1, 2, 3});
   const Tensor first = integers({0}, {1});
