@@ -90,7 +90,8 @@ Shape PictureShape::flat_row(const Shape& chosen, const Shape& usual) const {
   const Index elements = network_[0];
   for (const bool as_square : {false, true}) {
     for (const Index channels : {usual[0], 4 - usual[0]}) {
-      const Index side = std::llround(std::pow(static_cast<double>(elements / channels), 1. / (usual.rank() - 1)));
+      const Index pixels = elements / channels;
+      const Index side = std::llround(std::pow(static_cast<double>(pixels), 1. / (usual.rank() - 1)));
       Shape row = !size_.empty() ? chosen : as_square ? Shape::filled(usual.rank(), side) : usual;
       row[0] = channels;
       if (row.elements() == elements) return row;
