@@ -21,7 +21,7 @@ struct Template {
   std::string_view id, name, description, purpose;
 };
 
-constexpr std::array<Template, 8> templates{{
+constexpr std::array<Template, 9> templates{{
     {"mnist-dense", "Digits, dense", "Three dense layers that learn to read handwritten digits in seconds.", "train"},
     {"mnist-conv", "Digits, convolutional", "A small convolutional network, whose filters you can watch at work.",
      "train"},
@@ -31,6 +31,7 @@ constexpr std::array<Template, 8> templates{{
      "train"},
     {"series", "Forecast a series", "Tomorrow's visitors to an invented museum, from the last two weeks.", "train"},
     {"pictures", "Classify pictures", "Three shapes, from a folder for each class. Then draw one.", "train"},
+    {"volumes", "Classify volumes", "Balls and rods in three dimensions, each a folder of frames.", "train"},
     {"playground", "Operator playground", "One wave bent by another. Move a slider, or click any wire.", "run"},
     {"fractal", "Fractal", "The Mandelbulb, drawn by a loop inside a loop. Turn it with the sliders.", "run"},
 }};

@@ -55,6 +55,10 @@ Model chosen_model(Studio& studio, const Fields& request, const Dataset* data) {
   return model;
 }
 
+bool knows_its_columns(Studio& studio, const Fields& request) {
+  return request.has("run") || Subject(studio, request).fitted_set().design.metadata.contains(columns_key);
+}
+
 void note_task(Design& design, const Task& task) {
   design.metadata[loss_key] = weft::name_of(task.loss);
   if (!task.classes.empty()) design.metadata[classes_key] = text_of(task.classes);

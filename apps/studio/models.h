@@ -10,6 +10,8 @@ struct Studio;
 
 /// The client's `ModelChoice`, on the calling thread's device. A design is fitted to `data`, if there is any.
 Model chosen_model(Studio& studio, const Fields& request, const Dataset* data = nullptr);
+/// Whether that model says how to read a table, as a run's does, and a design's that came from a model of one.
+bool knows_its_columns(Studio& studio, const Fields& request);
 
 /// Keeps a model's task in the metadata of its design, for when that becomes a model again.
 void note_task(Design& design, const Task& task);

@@ -92,17 +92,47 @@ Tensor invented_shape(int corners, Dice& dice) {
   return Tensor::from_values(pixels, {side, side});
 }
 
-void provide_shapes() {
-  const fs::path path = confined(fs::path(samples_folder) / "shapes");
-  if (fs::exists(path)) return;
-  // The folder gets its name only once it is whole.
-  const fs::path unfinished = confined(fs::path(samples_folder) / ("shapes-" + random_hex(8)));
+void write_shapes(const fs::path& folder) {
   Dice dice;
   for (const auto& [name, corners] : {std::pair{"circle", 0}, {"square", 4}, {"triangle", 3}}) {
-    make_folder(unfinished / name);
+    make_folder(folder / name);
     for (int number = 1; number <= 100; ++number)
-      write_image(unfinished / name / fmt::format("{}.png", number), invented_shape(corners, dice));
+      write_image(folder / name / fmt::format("{}.png", number), invented_shape(corners, dice));
   }
+}
+
+/// In any one frame both are discs, but a rod's stays as wide from frame to frame.
+void write_solids(const fs::path& folder) {
+  constexpr Index side = 12;
+  constexpr int frames = 8;
+  Dice dice;
+  for (const auto& [name, taper] : {std::pair{"ball", 1}, {"rod", 0}}) {
+    for (int number = 1; number <= 30; ++number) {
+      const fs::path volume = folder / name / std::to_string(number);
+      make_folder(volume);
+      const std::array centre{dice.between(4.5, 6.5), dice.between(4.5, 6.5), dice.between(3, 4)};
+      const double radius = dice.between(2.2, 3.5);
+      for (int frame = 0; frame < frames; ++frame) {
+        std::vector<double> pixels;
+        for (const auto y : std::views::iota(Index{0}, side)) {
+          for (const auto x : std::views::iota(Index{0}, side)) {
+            const double distance = std::hypot(static_cast<double>(x) - centre[0], static_cast<double>(y) - centre[1],
+                                               taper * (frame - centre[2]));
+            pixels.push_back(255 * std::clamp(radius - distance, 0., 1.));
+          }
+        }
+        write_image(volume / fmt::format("{}.png", frame + 1), Tensor::from_values(pixels, {side, side}));
+      }
+    }
+  }
+}
+
+void provide_folder(const std::string& name, void (*write)(const fs::path&)) {
+  const fs::path path = confined(fs::path(samples_folder) / name);
+  if (fs::exists(path)) return;
+  // The folder gets its name only once it is whole.
+  const fs::path unfinished = confined(fs::path(samples_folder) / (name + "-" + random_hex(8)));
+  write(unfinished);
   fs::rename(unfinished, path);
 }
 
@@ -120,7 +150,8 @@ void provide_table(const char* name, std::string (*invent)()) {
 void provide_sample_data(std::string_view template_id) {
   if (template_id == "table") provide_table("homes.csv", invented_homes);
   if (template_id == "series") provide_table("visitors.csv", invented_visits);
-  if (template_id == "pictures") provide_shapes();
+  if (template_id == "pictures") provide_folder("shapes", write_shapes);
+  if (template_id == "volumes") provide_folder("solids", write_solids);
 }
 
 }  // namespace weft::studio

@@ -102,9 +102,9 @@ Json test_model(Studio& studio, const Fields& request) {
     const bool takes_own_data = request.has("run") && !request.has("data");
     const DataChoice choice(takes_own_data ? studio.trainings.get(request.text("run"))->record().settings["data"]
                                            : request["data"]);
-    // A run's model says how to read the rows, whereas a design is fitted to them.
-    DataOptions options{.plain = !request.has("run"), .part = DataPart::test};
-    if (request.has("run")) options.model = chosen_model(studio, request);
+    // Any other design is fitted to the rows.
+    DataOptions options{.plain = !knows_its_columns(studio, request), .part = DataPart::test};
+    if (!options.plain) options.model = chosen_model(studio, request);
     const Dataset data = choice.load(options);
     require_targets(data);
     const Model model = options.model ? *options.model : chosen_model(studio, request, &data);

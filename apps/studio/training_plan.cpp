@@ -55,6 +55,15 @@ TrainingPlan::TrainingPlan(const Json& settings, const fs::path& folder, const f
   take_integer("epochs", 1, options.epochs);
   take_number("learningRate", "--lr", options.learning_rate);
   take_number("validation", "--validation", options.validation);
+  take_word("schedule", options.schedule, schedule_named);
+  take_number("clip", "--clip", options.clip);
+  take_integer("patience", 1, options.patience);
+  options.class_weights.balanced = given.flag("balanced");
+  if (options.class_weights.balanced) add("--class-weights", "balanced");
+  take_word("normalize", arguments.model.normalization, Normalization::parse);
+  take_integer("shift", 0, arguments.model.shift);
+  arguments.model.flip = given.flag("flip");
+  if (arguments.model.flip) command += " --flip";
   take_integer("seed", 0, options.seed);
   arguments.model.seed = options.seed;
   if (given.has("frozen")) {

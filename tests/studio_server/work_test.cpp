@@ -102,6 +102,26 @@ TEST_F(StudioDocumentTest, ANewHeadStartsAfreshAndTheOtherWeightsStay) {
   EXPECT_NE(after.at("head.weight").to_vector(), before.at("2.weight").to_vector());
 }
 
+TEST_F(StudioTest, AnOpenedModelOfATableFindsItsColumnsByName) {
+  std::ofstream table(inside / "t.csv"), reordered(inside / "r.csv");
+  table << "a,b,y\n";
+  reordered << "b,y,a\n";
+  for (int row = 0; row < 60; ++row) {
+    const int a = row % 7, b = row % 5 * 100;
+    table << a << ',' << b << ',' << a + 0.5 << '\n';
+    reordered << b << ',' << a + 0.5 << ',' << a << '\n';
+  }
+  table.close();
+  reordered.close();
+  succeed("cd inside && weft train --data t.csv --target y --epochs 5 --out t.safetensors");
+  const Json document = post("documents/open", {{"path", "t.safetensors"}});
+  const Json report = post(
+      "model/test",
+      {{"document", document["id"]}, {"design", document["design"]}, {"data", {{"source", "r.csv"}, {"target", "y"}}}});
+  const Json score = succeed("weft test inside/t.safetensors --data inside/t.csv --json").records().at(0);
+  EXPECT_NEAR(report["score"]["rmse"].get<double>(), score["rmse"].get<double>(), 1e-5);
+}
+
 TEST_F(StudioTest, CheckingGivesShapesCostsAndFaultsByNode) {
   Json design = classifier();
   Json graph = post("check", {{"design", design}})["sets"][0]["graphs"][0];

@@ -183,3 +183,20 @@ test("the pictures template learns a folder for each class, and reads a drawn tr
   await draw(page, [[[0.5, 0.15], [0.85, 0.8], [0.15, 0.8], [0.5, 0.15]]]);
   await expect(page.locator(".reading output:not([aria-busy=true])")).toHaveText("triangle");
 });
+
+test("the volumes template trains with the finer options", async ({ page, editor }) => {
+  await editor.start("Classify volumes");
+  await openTab(page, "Train");
+  await expect(figure(page, "Rows")).toHaveText("60");
+  await setOptions(page, { "Clip gradients": 5, Patience: 30, "Shift by pixels": 1 });
+  await page.getByRole("combobox", { name: "Schedule" }).selectOption("cosine");
+  await page.getByLabel("Weigh the classes equally").check();
+  await page.getByLabel("Mirror half of them").check();
+  await press(page, "Start training");
+  await reaches(page, "done");
+  await expect(page.locator(".command")).toContainText(
+    "--schedule cosine --clip 5 --patience 30 --class-weights balanced --shift 1 --flip",
+  );
+  await openTab(page, "Test");
+  expect(await numberIn(figure(page, "Test accuracy"))).toBeGreaterThan(90);
+});

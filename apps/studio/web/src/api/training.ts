@@ -79,6 +79,14 @@ export interface TrainingSettings {
   epochs?: number;
   learningRate?: number;
   validation?: number;
+  schedule?: string;
+  clip?: number;
+  patience?: number;
+  /** Whether rare classes count for more. */
+  balanced?: boolean;
+  normalize?: string;
+  shift?: number;
+  flip?: boolean;
   seed?: number;
   device?: string;
   /** Node ids, beside those whose note `frozen` is "true". */

@@ -24,7 +24,20 @@ const numbers = {
     wanted: "a number from 0 to under 1",
     accepts: (share: number) => share >= 0 && share < 1,
   },
+  clip: {
+    title: "Clip gradients",
+    placeholder: "Never",
+    wanted: "a norm above 0",
+    accepts: (norm: number) => norm > 0,
+  },
+  patience: { title: "Patience", placeholder: "Endless", ...wholeFrom(1) },
+  shift: { title: "Shift by pixels", placeholder: "0", ...wholeFrom(0) },
   seed: { title: "Seed", placeholder: "0", ...wholeFrom(0) },
+};
+
+const choices = {
+  schedule: { title: "Schedule", words: ["constant", "linear", "cosine", "step", "plateau"] },
+  normalize: { title: "Normalize", words: ["none", "data", "imagenet"] },
 };
 
 function Layers() {
@@ -66,6 +79,22 @@ export function SettingsForm({ settings, used }: { settings: TrainingSettings; u
       </Field>
     );
   };
+  const choiceField = (name: keyof typeof choices) => (
+    <Field label={choices[name].title}>
+      <Select
+        value={settings[name] ?? ""}
+        options={[{ value: "", label: "Default" }, ...choices[name].words]}
+        onChange={(word) => changeSettings({ [name]: word || undefined })}
+      />
+    </Field>
+  );
+  const flagField = (name: "balanced" | "flip", label: string) => (
+    <Checkbox
+      label={label}
+      checked={settings[name] ?? false}
+      onChange={(on) => changeSettings({ [name]: on || undefined })}
+    />
+  );
   return (
     <>
       <div className="section">
@@ -96,6 +125,21 @@ export function SettingsForm({ settings, used }: { settings: TrainingSettings; u
         <DevicePicker value={device} onChange={setDevice} used={used} />
       </Section>
       <Layers />
+      <Section title="Finer control">
+        <div className="pairs">
+          {choiceField("schedule")}
+          {numberField("patience")}
+          {numberField("clip")}
+        </div>
+        {flagField("balanced", "Weigh the classes equally")}
+      </Section>
+      <Section title="For pictures">
+        <div className="pairs">
+          {choiceField("normalize")}
+          {numberField("shift")}
+        </div>
+        {flagField("flip", "Mirror half of them")}
+      </Section>
     </>
   );
 }
