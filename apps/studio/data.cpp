@@ -57,6 +57,10 @@ bool is_image(const Shape& row) {
   return planes[0] == 1 && std::min(planes[1], planes[2]) >= 8;
 }
 
+Tensor middle_frame_if_volume(const Tensor& row) {
+  return row.rank() == 4 ? row.slice(1, row.size(1) / 2, (row.size(1) / 2) + 1).squeeze(1) : row;
+}
+
 /// How many rows have each label. Empty unless the targets are labels.
 std::vector<Index> count_labels(const Dataset& data) {
   if (is_floating(data.targets.dtype()) || !has_one_target(data)) return {};
@@ -115,7 +119,7 @@ Json sample_of(const Dataset& data, Index row, const std::vector<std::string>& c
   Json sample{{"row", row}};
   if (data.schema) {
     sample["text"] = describe_row(data, row);
-  } else if (const Tensor input = row_of(data.inputs); is_image(input.shape())) {
+  } else if (const Tensor input = middle_frame_if_volume(row_of(data.inputs)); is_image(input.shape())) {
     sample["picture"] = picture_of(thinned(plane_of(input, 0), 0, max_sample_side));
   } else {
     sample["values"] = list_of(first_of(input, 32));

@@ -40,6 +40,9 @@ const choices = {
   normalize: { title: "Normalize", words: ["none", "data", "imagenet"] },
 };
 
+/** Data with a target is a table or an array, for which these fields are hidden. */
+const noPictureOptions = { normalize: undefined, shift: undefined, flip: undefined };
+
 function Layers() {
   const set = useStudio((state) => state.view.set);
   const graphs = useStudio(({ design }) => design.sets[set]?.graphs) ?? [];
@@ -98,7 +101,10 @@ export function SettingsForm({ settings, used }: { settings: TrainingSettings; u
   return (
     <>
       <div className="section">
-        <DataPicker data={settings.data} onChange={(data) => changeSettings({ data })} />
+        <DataPicker
+          data={settings.data}
+          onChange={(data) => changeSettings(data.target ? { data, ...noPictureOptions } : { data })}
+        />
       </div>
       <Section title="Options">
         <Field label="Loss">
@@ -133,13 +139,15 @@ export function SettingsForm({ settings, used }: { settings: TrainingSettings; u
         </div>
         {flagField("balanced", "Weigh the classes equally")}
       </Section>
-      <Section title="For pictures">
-        <div className="pairs">
-          {choiceField("normalize")}
-          {numberField("shift")}
-        </div>
-        {flagField("flip", "Mirror half of them")}
-      </Section>
+      {!settings.data.target && (
+        <Section title="For pictures">
+          <div className="pairs">
+            {choiceField("normalize")}
+            {numberField("shift")}
+          </div>
+          {flagField("flip", "Mirror half of them")}
+        </Section>
+      )}
     </>
   );
 }
