@@ -25,7 +25,16 @@ export interface StudioDocument extends DocumentSummary {
 }
 
 export interface Template {
-  id: "mnist-dense" | "mnist-conv" | "learn-image" | "table" | "series" | "pictures" | "playground" | "fractal";
+  id:
+    | "mnist-dense"
+    | "mnist-conv"
+    | "learn-image"
+    | "table"
+    | "series"
+    | "pictures"
+    | "volumes"
+    | "playground"
+    | "fractal";
   name: string;
   description: string;
   /** The screen that it is made for. */
