@@ -3,19 +3,28 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "core/fail.h"
 #include "tensor/apply.h"
 #include "tensor/batch_share.h"
 #include "tensor/primitives.h"
+#include "tensor/random_scope.h"
 
 namespace weft {
 namespace {
 
-/// On a device with no workers, so that a thread's generator keeps no other device open.
-Tensor pair_of(std::uint64_t first, std::uint64_t second) {
+thread_local const Tensor* scoped_generator = nullptr;
+
+/// A thread's generator is on a device with no workers, so that it keeps no other device open.
+Device generator_device() {
+  if (scoped_generator != nullptr) return host_device();
   static const auto* const host = new Device(Device::cpu(Threads::count(1)));
-  Tensor pair = allocate_tensor(*host, {2}, DType::int64);
+  return *host;
+}
+
+Tensor pair_of(const Device& host, std::uint64_t first, std::uint64_t second) {
+  Tensor pair = allocate_tensor(host, {2}, DType::int64);
   auto* values = reinterpret_cast<std::uint64_t*>(pair.state().data());
   values[0] = first;
   values[1] = second;
@@ -44,12 +53,19 @@ Tensor draw(const Tensor& state, const Shape& shape, DType type) {
 
 }  // namespace
 
+Tensor new_generator(const Device& host) { return pair_of(host, 0, 0); }
+
+RandomScope::RandomScope(const Tensor& generator) : outer_(std::exchange(scoped_generator, &generator)) {}
+
+RandomScope::~RandomScope() { scoped_generator = outer_; }
+
 Tensor random_state() {
-  thread_local const Tensor state = pair_of(0, 0);
+  if (scoped_generator != nullptr) return *scoped_generator;
+  thread_local const Tensor state = new_generator(generator_device());
   return state;
 }
 
-void seed(std::uint64_t value) { random_state().assign(pair_of(value, 0)); }
+void seed(std::uint64_t value) { random_state().assign(pair_of(generator_device(), value, 0)); }
 
 Tensor primitive::random(const Shape& shape, DType type) {
   if (!is_floating(type)) fail("random: makes floating-point numbers, not {}", type);
