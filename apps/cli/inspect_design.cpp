@@ -19,12 +19,12 @@ std::string describe_type(const std::optional<TensorType>& type) {
 }
 
 /// Both are null where they are unknown.
-Record record_of(const std::optional<TensorType>& type) {
+Record summary_of(const std::optional<TensorType>& type) {
   return {{"type", type ? Record(name_of(type->type)) : Record()},
           {"shape", type ? Record(list_of(type->shape)) : Record()}};
 }
 
-Record record_of(const Graph::Input& input) {
+Record summary_of(const Graph::Input& input) {
   Record record{{"name", input.name}, {"type", name_of(input.type)}, {"shape", nullptr}};
   if (input.shape) record["shape"] = Record::array();
   for (const Dimension& size : input.shape.value_or(Dimensions())) {
@@ -63,11 +63,11 @@ class GraphListing {
                   {"visible", graph.visible},  {"parameters", checked_.parameters},
                   {"inputs", Record::array()}, {"nodes", records_of_nodes(graph)},
                   {"outputs", Record::array()}};
-    for (const Graph::Input& input : graph.inputs) record["inputs"].push_back(record_of(input));
+    for (const Graph::Input& input : graph.inputs) record["inputs"].push_back(summary_of(input));
     auto type = checked_.outputs.begin();
     for (const Graph::Output& output : graph.outputs) {
       Record entry{{"name", output.name}, {"from", output.source}};
-      entry.update(record_of(*type++));
+      entry.update(summary_of(*type++));
       if (!output.file.empty()) entry["file"] = output.file;
       record["outputs"].push_back(std::move(entry));
     }
@@ -102,7 +102,7 @@ class GraphListing {
     Record records = Record::array();
     for (const Graph::Node& node : graph.nodes) {
       Record record{{"id", node.id}, {"operator", node.operator_name}, {"inputs", node.inputs}};
-      record.update(record_of(found(node).result()));
+      record.update(summary_of(found(node).result()));
       record["parameters"] = found(node).parameters;
       for (const Graph& body : node.bodies) record["bodies"].push_back({{"nodes", records_of_nodes(body)}});
       records.push_back(std::move(record));
@@ -147,7 +147,7 @@ std::string describe_design(const Design& design, const CheckedDesign& checked) 
   return text + fmt::format("parameters: {}\n", count_parameters(checked));
 }
 
-Record record_of(const Design& design, const CheckedDesign& checked) {
+Record summary_of(const Design& design, const CheckedDesign& checked) {
   Record record{{"kind", "design"},
                 {"parameters", count_parameters(checked)},
                 {"sets", Record::array()},
@@ -155,7 +155,7 @@ Record record_of(const Design& design, const CheckedDesign& checked) {
   auto set = design.sets.begin();
   for (const CheckedSet& found : checked.sets) {
     Record entry{{"name", set++->name}, {"variables", Record::object()}, {"graphs", Record::array()}};
-    for (const auto& [name, value] : found.variables) entry["variables"][name] = cli::record_of(value);
+    for (const auto& [name, value] : found.variables) entry["variables"][name] = record_of(value);
     for (const CheckedGraph& graph : found.graphs) entry["graphs"].push_back(GraphListing(graph).record());
     record["sets"].push_back(std::move(entry));
   }
@@ -196,7 +196,7 @@ void inspect_design(const Arguments& arguments) {
   CheckedDesign checked = examine_design(weighted.design);
   examine_weights(weighted, checked);
   if (arguments.json) {
-    print_record(record_of(weighted.design, checked));
+    print_record(summary_of(weighted.design, checked));
   } else {
     print(describe_design(weighted.design, checked));
   }

@@ -20,7 +20,7 @@ namespace {
 /// Below this share of its mean, a channel's spread is only the rounding of the sums.
 constexpr double least_spread = 1e-12;
 /// A channel that is seldom set, such as a corner pixel, has a tiny deviation that would make its few values huge.
-constexpr double most_deviations = 5;
+constexpr double most_channel_deviations = 5;
 
 State statistics_of(const Tensor& array, std::span<const std::uint32_t> rows, Index batch_rows, double scale) {
   const NoGradients no_history;
@@ -44,7 +44,7 @@ State statistics_of(const Tensor& array, std::span<const std::uint32_t> rows, In
     variance += sum(squares, {0, 2}) / count;
     farthest = maximum(farthest, max(squares, {0, 2}));
   }
-  const Tensor deviation = maximum(sqrt(variance), sqrt(farthest) / most_deviations);
+  const Tensor deviation = maximum(sqrt(variance), sqrt(farthest) / most_channel_deviations);
   // A constant channel's weights learn nothing, so they should meet small values if it ever changes.
   const Tensor widest = maximum(max(deviation), 1);
   return {{"mean", mean * scale},

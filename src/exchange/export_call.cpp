@@ -14,7 +14,7 @@ namespace weft::exporting {
 namespace {
 
 /// One of ONNX's inputs: a value, a setting, or neither if it is left out.
-struct Operand {
+struct CallOperand {
   Value value{};
   /// Set for a setting, wired or not.
   const Attribute* attribute = nullptr;
@@ -27,20 +27,20 @@ bool is_empty(const AttributeValue& value) {
                     value);
 }
 
-Operand setting_operand(const ExportCall& call, const Attribute& attribute) {
+CallOperand setting_operand(const ExportCall& call, const Attribute& attribute) {
   if (call.wires.contains(attribute.name)) return {call.wires.at(attribute.name), &attribute};
   const auto given = call.attributes.find(attribute.name);
   if (given == call.attributes.end() || (is_empty(given->second) && attribute.default_value)) return {};
   return {.attribute = &attribute, .setting = &given->second};
 }
 
-std::vector<Operand> operands_of(const ExportCall& call) {
+std::vector<CallOperand> operands_of(const ExportCall& call) {
   const Operator& entry = *call.entry;
   std::vector<std::string_view> names = entry.onnx->inputs;
   for (std::size_t port = 0; entry.onnx->inputs.empty() && port < entry.inputs.size(); ++port) {
     names.push_back(entry.inputs[port].name);
   }
-  std::vector<Operand> operands;
+  std::vector<CallOperand> operands;
   for (const std::string_view name : names) {
     const std::size_t port = std::ranges::find(entry.inputs, name, &Port::name) - entry.inputs.begin();
     const auto namesake = std::ranges::find(entry.attributes, name, &Attribute::name);
@@ -49,7 +49,7 @@ std::vector<Operand> operands_of(const ExportCall& call) {
     } else if (call.has_input(port)) {
       operands.push_back({call.inputs[port]});
     } else {
-      operands.push_back(namesake != entry.attributes.end() ? setting_operand(call, *namesake) : Operand());
+      operands.push_back(namesake != entry.attributes.end() ? setting_operand(call, *namesake) : CallOperand());
     }
   }
   for (std::size_t port = entry.inputs.size(); port < call.inputs.size(); ++port)
@@ -60,10 +60,10 @@ std::vector<Operand> operands_of(const ExportCall& call) {
 }
 
 /// The types of the ports that take the operator's main type, as far as they are known.
-std::vector<DType> main_types(const std::vector<Operand>& operands, const OnnxKernel& kernel) {
+std::vector<DType> main_types(const std::vector<CallOperand>& operands, const OnnxKernel& kernel) {
   std::vector<DType> types;
   for (std::size_t position = 0; position < operands.size(); ++position) {
-    const Operand& operand = operands[position];
+    const CallOperand& operand = operands[position];
     if (std::toupper(kernel.input(position)) == 'T' && operand.value.type && operand.attribute == nullptr) {
       types.push_back(*operand.value.type);
     }
@@ -87,7 +87,7 @@ AttributeValue as_list(const AttributeValue& value) {
       value);
 }
 
-std::string write_operand(OnnxBuilder& builder, const ExportCall& call, const Operand& operand, char letter,
+std::string write_operand(OnnxBuilder& builder, const ExportCall& call, const CallOperand& operand, char letter,
                           std::optional<DType> main) {
   const std::optional<DType> type = lettered_type(letter, main);
   const std::optional<int> rank = wanted_rank(letter, operand.attribute);
@@ -186,7 +186,7 @@ void write_attributes(const ExportCall& call, onnx::NodeProto& node) {
 
 std::vector<Value> write_call(OnnxBuilder& builder, const ExportCall& call) {
   const OnnxKernel& kernel = *onnx_kernel(call.type());
-  std::vector<Operand> operands = operands_of(call);
+  std::vector<CallOperand> operands = operands_of(call);
   std::optional<DType> main;
   for (const DType type : main_types(operands, kernel)) main = promote(main.value_or(type), type);
   if (main == DType::float64 && !kernel.takes(*main)) builder.rounded.emplace(call.type());
@@ -195,7 +195,7 @@ std::vector<Value> write_call(OnnxBuilder& builder, const ExportCall& call) {
   if (main) main = kernel.nearest(*main);
 
   std::vector<std::string> inputs;
-  for (const Operand& operand : operands) {
+  for (const CallOperand& operand : operands) {
     inputs.push_back(write_operand(builder, call, operand, kernel.input(inputs.size()), main));
   }
   if (call.type() == "Cast") inputs[0] = saturated(builder, call, inputs[0]);

@@ -12,8 +12,6 @@
 namespace weft {
 namespace {
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 bool take(std::string_view& text, std::string_view start) {
   const bool found = text.starts_with(start);
   if (found) text.remove_prefix(start.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -9,6 +10,10 @@
 
 // The text of one cell as a number, whatever the locale.
 namespace weft {
+
+inline constexpr std::array decimal_marks{'.', ','};
+
+inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 /// The number as C writes it, such as "-1234.5e3", "inf" or "nan", if the cell is one with this decimal mark. The other
 /// mark, a space or an apostrophe may group its thousands. "true" and "false" are 1 and 0.

@@ -4,12 +4,13 @@
 #include <array>
 #include <chrono>
 
+#include "io/cell_numbers.h"
+
 namespace weft {
 namespace {
 
 constexpr std::int64_t microseconds_per_second = 1'000'000;
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 char lower(char letter) { return static_cast<char>(letter | 0x20); }
 bool is_letter(char letter) { return lower(letter) >= 'a' && lower(letter) <= 'z'; }
 

@@ -14,22 +14,22 @@ namespace weft {
 namespace {
 
 // Only structured arrays need a header longer than format 1.0 can hold.
-constexpr std::uint64_t max_header_bytes = 65535;
+constexpr std::uint64_t most_npy_header_bytes = 65535;
 constexpr std::size_t data_alignment = 64;
 
 using TypeCode = std::pair<DType, std::string_view>;
-constexpr std::array<TypeCode, 12> type_codes{{{DType::boolean, "b1"},
-                                               {DType::uint8, "u1"},
-                                               {DType::int8, "i1"},
-                                               {DType::uint16, "u2"},
-                                               {DType::int16, "i2"},
-                                               {DType::uint32, "u4"},
-                                               {DType::int32, "i4"},
-                                               {DType::uint64, "u8"},
-                                               {DType::int64, "i8"},
-                                               {DType::float16, "f2"},
-                                               {DType::float32, "f4"},
-                                               {DType::float64, "f8"}}};
+constexpr std::array<TypeCode, 12> numpy_type_codes{{{DType::boolean, "b1"},
+                                                     {DType::uint8, "u1"},
+                                                     {DType::int8, "i1"},
+                                                     {DType::uint16, "u2"},
+                                                     {DType::int16, "i2"},
+                                                     {DType::uint32, "u4"},
+                                                     {DType::int32, "i4"},
+                                                     {DType::uint64, "u8"},
+                                                     {DType::int64, "i8"},
+                                                     {DType::float16, "f2"},
+                                                     {DType::float32, "f4"},
+                                                     {DType::float64, "f8"}}};
 
 std::string_view unsupported_kind(std::string_view code) {
   switch (code.empty() ? '\0' : code.front()) {
@@ -81,8 +81,8 @@ class HeaderParser {
     if (accept("[")) fail("it holds a structured array: save each field as an array of its own");
     const std::string_view description = quoted();
     const std::string_view code = description.substr(description.find_first_of("<>|=") == 0 ? 1 : 0);
-    const auto* known = std::ranges::find(type_codes, code, &TypeCode::second);
-    if (known == type_codes.end()) {
+    const auto* known = std::ranges::find(numpy_type_codes, code, &TypeCode::second);
+    if (known == numpy_type_codes.end()) {
       fail("it holds {} ('{}'): save it as booleans, integers or floats of up to 64 bits", unsupported_kind(code),
            description);
     }
@@ -144,7 +144,7 @@ class HeaderParser {
 
 std::string npy_header_for(const Tensor& tensor) {
   const char order = size_of(tensor.dtype()) == 1 ? '|' : '<';
-  const std::string_view code = std::ranges::find(type_codes, tensor.dtype(), &TypeCode::first)->second;
+  const std::string_view code = std::ranges::find(numpy_type_codes, tensor.dtype(), &TypeCode::first)->second;
   std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", order, code,
                                  fmt::join(tensor.shape(), ", "), tensor.rank() == 1 ? "," : "");
   const std::string start = std::string(npy_signature) + '\1' + '\0';
@@ -162,7 +162,8 @@ StoredArray read_npy_header(InputFile& file) {
   if (major < 1 || major > 3 || minor != 0) fail("its format is {}.{}, not 1.0, 2.0 or 3.0", major, minor);
 
   const auto length = file.read_number(major == 1 ? 2 : 4, std::endian::little, "the header's length");
-  if (length > max_header_bytes) fail("its header claims {} bytes, past the limit of {}", length, max_header_bytes);
+  if (length > most_npy_header_bytes)
+    fail("its header claims {} bytes, past the limit of {}", length, most_npy_header_bytes);
   const StoredArray array = HeaderParser(file.read_text(length, "the header")).parse();
   file.require_rest(byte_count(array), describe(array));
   return array;

@@ -8,15 +8,13 @@
 namespace weft {
 namespace {
 
-constexpr std::array marks{'.', ','};
-
-struct Cell {
+struct PlacedCell {
   Index line = 0;
   std::size_t column = 0;
   std::string text{};
 };
 
-std::string describe(const Cell& cell) {
+std::string describe(const PlacedCell& cell) {
   const std::string_view text = std::string_view(cell.text).substr(0, cell.text.find_first_of("\r\n"));
   return fmt::format("line {}, column {}: \"{:.40}\"", cell.line, cell.column + 1, text);
 }
@@ -71,12 +69,12 @@ class Survey {
   }
 
  private:
-  /// The cell's number with each of `marks` that the options allow.
+  /// The cell's number with each of `decimal_marks` that the options allow.
   std::array<std::optional<std::string>, 2> readings_of(std::string_view cell) const {
     const auto with = [&](char mark) {
       return options_.decimal.value_or(mark) == mark ? plain_number(cell, mark) : std::nullopt;
     };
-    return {with(marks[0]), with(marks[1])};
+    return {with(decimal_marks[0]), with(decimal_marks[1])};
   }
 
   bool is_text(std::string_view cell) const {
@@ -146,8 +144,8 @@ class Survey {
     if (!readings[0] && !readings[1]) fail_on_text(row, /*is_above=*/false);
     if (column < first_column_) fail_on_gap(first_line_, column, row.line);
     if (readings[0] == readings[1]) return;
-    std::optional<Cell>& first = readings[0] && readings[1] ? two_ways_ : only_with_[readings[0] ? 0 : 1];
-    if (!first) first = Cell{row.line, column, text};
+    std::optional<PlacedCell>& first = readings[0] && readings[1] ? two_ways_ : only_with_[readings[0] ? 0 : 1];
+    if (!first) first = PlacedCell{row.line, column, text};
     if (readings[0] && readings[1] && text.find(',') != std::string::npos) has_comma_both_ways_ = true;
   }
 
@@ -157,7 +155,7 @@ class Survey {
       fail("it mixes decimal marks: {} has a point, but {} has a comma", describe(*only_with_[0]),
            describe(*only_with_[1]));
     }
-    if (only_with_[0] || only_with_[1]) return marks[only_with_[0] ? 0 : 1];
+    if (only_with_[0] || only_with_[1]) return decimal_marks[only_with_[0] ? 0 : 1];
     // Semicolons come from the countries where a point groups thousands.
     if (two_ways_ && (has_comma_both_ways_ || separator_ == ';')) {
       fail("{} may be {} or {}: give decimal=point or decimal=comma", describe(*two_ways_),
@@ -176,9 +174,9 @@ class Survey {
   std::size_t header_width_ = 0;
   Index header_line_ = 0;
   std::optional<CellRow> doubtful_;
-  /// The first cell that is a number with only one of `marks`, and the first that is another number with each.
-  std::array<std::optional<Cell>, 2> only_with_;
-  std::optional<Cell> two_ways_;
+  /// The first cell that is a number with only one of `decimal_marks`, and the first that is another number with each.
+  std::array<std::optional<PlacedCell>, 2> only_with_;
+  std::optional<PlacedCell> two_ways_;
   bool has_comma_both_ways_ = false;
 };
 
@@ -219,7 +217,7 @@ Survey survey_for(std::string_view text, const CsvOptions& options) {
 }  // namespace
 
 Tensor read_csv(const std::filesystem::path& path, const CsvOptions& options) {
-  if (options.decimal && std::ranges::count(marks, *options.decimal) == 0) {
+  if (options.decimal && std::ranges::count(decimal_marks, *options.decimal) == 0) {
     fail("read_csv: the decimal mark is a point or a comma, not '{}'", *options.decimal);
   }
   const DeviceScope on_host(host_device());

@@ -115,7 +115,7 @@ Header parse_header(const std::string& text) {
 }
 
 /// Gives the entries in the file's order, having checked that they cover the rest of it exactly.
-Header read_header(InputFile& file) {
+Header read_tensor_list(InputFile& file) {
   const auto length = file.read_number(length_width, std::endian::little, "the header's length");
   if (length > max_header_bytes) {
     fail("it is not a safetensors file: its header claims {} bytes, past the limit of {}", length, max_header_bytes);
@@ -134,9 +134,9 @@ Header read_header(InputFile& file) {
   return header;
 }
 
-using NamedTensor = std::pair<std::string, Tensor>;
+using StoredTensor = std::pair<std::string, Tensor>;
 
-std::string header_for(const std::vector<NamedTensor>& tensors, const std::map<std::string, std::string>& metadata) {
+std::string header_for(const std::vector<StoredTensor>& tensors, const std::map<std::string, std::string>& metadata) {
   Json header = Json::object();
   if (!metadata.empty()) header[std::string(metadata_key)] = metadata;
   std::uint64_t offset = 0;
@@ -156,7 +156,7 @@ std::string header_for(const std::vector<NamedTensor>& tensors, const std::map<s
 
 Safetensors read_safetensors(const std::filesystem::path& path) {
   return read_file(path, [](InputFile& file) {
-    Header header = read_header(file);
+    Header header = read_tensor_list(file);
     Safetensors contents{.metadata = std::move(header.metadata)};
     for (const Entry& entry : header.entries) contents.tensors.emplace(entry.name, read_elements(file, entry.array));
     return contents;
@@ -164,7 +164,7 @@ Safetensors read_safetensors(const std::filesystem::path& path) {
 }
 
 SafetensorsHeader read_safetensors_header(const std::filesystem::path& path) {
-  Header header = read_file(path, read_header);
+  Header header = read_file(path, read_tensor_list);
   SafetensorsHeader summary{.metadata = std::move(header.metadata)};
   for (const Entry& entry : header.entries) summary.tensors.emplace(entry.name, entry.array);
   return summary;
@@ -175,7 +175,7 @@ void write_safetensors(const std::filesystem::path& path, const Safetensors& con
     fail("cannot write {}: the format reserves the name \"{}\"", path.string(), metadata_key);
   }
   // The format allows no padding between tensors. With the widest elements first, none is needed to align them.
-  std::vector<NamedTensor> tensors(contents.tensors.begin(), contents.tensors.end());
+  std::vector<StoredTensor> tensors(contents.tensors.begin(), contents.tensors.end());
   std::ranges::stable_sort(tensors, std::greater{}, [](const auto& named) { return size_of(named.second.dtype()); });
 
   std::string header;

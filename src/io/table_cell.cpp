@@ -9,8 +9,6 @@
 namespace weft {
 namespace {
 
-constexpr std::array marks{'.', ','};
-
 bool means_missing(std::string_view cell) {
   constexpr std::array<std::string_view, 4> words{"na", "nan", "n/a", "#n/a"};
   const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter | 0x20 : letter; };
@@ -43,7 +41,7 @@ double value_of(ShortDecimal decimal) {
 
 CellMeanings::CellMeanings(std::string_view cell) : is_missing(means_missing(cell)) {
   if (is_missing) return;
-  numbers = {number_in(cell, marks[0]), number_in(cell, marks[1])};
+  numbers = {number_in(cell, decimal_marks[0]), number_in(cell, decimal_marks[1])};
   if (numbers[0] || numbers[1]) {
     kind = ColumnKind::number;
   } else if (const DateReadings date = date_in(cell); date.day_first || date.month_first) {
@@ -88,7 +86,7 @@ std::optional<ShortDecimal> ColumnEvidence::take_if_short(std::string_view cell,
     return static_cast<int>(next - start);
   };
   const int lead = take_digits();
-  const bool has_mark = next != end && *next == marks[way];
+  const bool has_mark = next != end && *next == decimal_marks[way];
   next += has_mark ? 1 : 0;
   const int places = take_digits();
   if (next != end || lead == 0 || (has_mark && places == 0) || digits >= 1 << 27) return std::nullopt;

@@ -12,9 +12,9 @@ namespace {
 constexpr std::array<std::string_view, 9> rearranging{"Cast",  "Concat",  "Flatten",   "Identity", "Reshape",
                                                       "Slice", "Squeeze", "Transpose", "Unsqueeze"};
 
-class Folder {
+class ConstantFolder {
  public:
-  explicit Folder(Draft& draft) : draft_(draft), readers_(count_readers(draft.graph)) {}
+  explicit ConstantFolder(Draft& draft) : draft_(draft), readers_(count_readers(draft.graph)) {}
 
   void fold(Graph& graph) {
     for (Graph::Node& node : graph.nodes) {
@@ -70,7 +70,7 @@ class Folder {
 void fold_constants(Draft& draft) {
   const NoGradients no_history;
   draft.prune();
-  Folder(draft).fold(draft.graph);
+  ConstantFolder(draft).fold(draft.graph);
   draft.prune();
 }
 

@@ -31,9 +31,9 @@ Tensor as_bias(const Tensor& values, const Shape& result, int axis) {
   return values.reshape({size});
 }
 
-class Folder {
+class LayerFolder {
  public:
-  explicit Folder(Draft& draft)
+  explicit LayerFolder(Draft& draft)
       : draft_(draft), checked_(examine_graph(draft.graph)), readers_(count_readers(draft.graph)) {
     for (const Graph::Input& input : checked_.graph.inputs) {
       if (const auto shape = stand_in_shape(input)) types_[input.name] = {*shape, input.type};
@@ -178,7 +178,7 @@ void fold_layers(Draft& draft) {
   };
   if (std::ranges::none_of(draft.graph.nodes, is_stored)) return;
   const NoGradients no_history;
-  Folder(draft).fold();
+  LayerFolder(draft).fold();
   draft.prune();
 }
 

@@ -18,7 +18,7 @@ namespace {
 /// Each graph's outputs. An inactive graph has none.
 using Results = std::vector<std::vector<Tensor>>;
 
-struct Part {
+struct ActiveGraph {
   std::size_t graph;
   /// For errors.
   std::string prefix;
@@ -59,10 +59,10 @@ struct Runner::Contents {
 
   template <class Visit>
   void for_each_output(const Visit& visit) const {
-    for (const Part& part : parts) std::ranges::for_each(part.network.graph().outputs, visit);
+    for (const ActiveGraph& part : parts) std::ranges::for_each(part.network.graph().outputs, visit);
   }
 
-  std::vector<Tensor> inputs_of(const Part& part, const Results& results) const {
+  std::vector<Tensor> inputs_of(const ActiveGraph& part, const Results& results) const {
     std::vector<Tensor> inputs;
     for (const Feed& feed : feeds.by_graph[part.graph]) {
       inputs.push_back(feed.is_fed ? results[feed.buffer->graph].at(feed.buffer->output) : feed.value);
@@ -99,7 +99,7 @@ struct Runner::Contents {
 
   Device device = default_device();
   Feeds feeds;
-  std::vector<Part> parts;
+  std::vector<ActiveGraph> parts;
 };
 
 Runner::Runner(const WeightedDesign& weighted, const RunOptions& options) : contents_(std::make_unique<Contents>()) {
@@ -138,7 +138,7 @@ State Runner::run(const State& given) {
   for (const NamedTensor& input : given) contents_->take(input);
   Results results(contents_->feeds.by_graph.size());
   State outputs;
-  for (const Part& part : contents_->parts) {
+  for (const ActiveGraph& part : contents_->parts) {
     results[part.graph] = part.run(contents_->inputs_of(part, results));
     auto result = results[part.graph].begin();
     for (const Graph::Output& output : part.network.graph().outputs) outputs.push_back({output.name, *result++});
@@ -189,7 +189,7 @@ Workload Runner::workload() const {
   const NoGradients no_history;
   Results results(contents_->feeds.by_graph.size());
   try {
-    for (const Part& part : contents_->parts) {
+    for (const ActiveGraph& part : contents_->parts) {
       std::vector<Tensor> inputs = contents_->inputs_of(part, results);
       for (Tensor& input : inputs) {
         workload.needs_float64 |= input.dtype() == DType::float64;
@@ -205,7 +205,7 @@ Workload Runner::workload() const {
 }
 
 void Runner::to(const Device& device) {
-  for (const Part& part : contents_->parts) part.network.to(device);
+  for (const ActiveGraph& part : contents_->parts) part.network.to(device);
   contents_->for_each_feed([&](Feed& feed) {
     if (feed.value.defined()) feed.value = feed.value.detached().contiguous().to(device);
   });

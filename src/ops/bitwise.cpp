@@ -10,8 +10,6 @@
 namespace weft {
 namespace {
 
-constexpr Category category = Category::bitwise;
-
 /// Every bit set, in the type of `like`.
 Tensor all_ones(const Tensor& like) {
   const DType type = like.dtype();
@@ -37,17 +35,19 @@ Tensor bit_count(const Tensor& x, DType type) { return primitive::map(Function::
 
 std::vector<Operator> bitwise_entries() {
   return {
-      in_onnx(binary_entry(category, "BitwiseAnd", {"BitAnd"}, bitwise_and, "The bits that are set in both a and b")),
-      in_onnx(binary_entry(category, "BitwiseOr", {"BitOr"}, bitwise_or, "The bits that are set in a or b")),
-      in_onnx(binary_entry(category, "BitwiseXor", {"BitXor"}, bitwise_xor, "The bits in which a and b differ")),
-      in_onnx(unary_entry(category, "BitwiseNot", {"BitNot"}, bitwise_not, "Flips every bit")),
-      binary_entry(category, "BitShiftLeft", {"BitSL"}, shift_left,
+      in_onnx(binary_entry(Category::bitwise, "BitwiseAnd", {"BitAnd"}, bitwise_and,
+                           "The bits that are set in both a and b")),
+      in_onnx(binary_entry(Category::bitwise, "BitwiseOr", {"BitOr"}, bitwise_or, "The bits that are set in a or b")),
+      in_onnx(
+          binary_entry(Category::bitwise, "BitwiseXor", {"BitXor"}, bitwise_xor, "The bits in which a and b differ")),
+      in_onnx(unary_entry(Category::bitwise, "BitwiseNot", {"BitNot"}, bitwise_not, "Flips every bit")),
+      binary_entry(Category::bitwise, "BitShiftLeft", {"BitSL"}, shift_left,
                    "Moves the bits of a up by b places; a shift by the width or more gives 0"),
       binary_entry(
-          category, "BitShiftRight", {"BitSR"}, shift_right,
+          Category::bitwise, "BitShiftRight", {"BitSR"}, shift_right,
           "Moves the bits of a down by b places, keeping its sign; a shift by the width or more leaves only that"),
       {.name = "BitShift",
-       .category = category,
+       .category = Category::bitwise,
        .help = "Moves the bits of a by b places; a shift by the width or more moves them all out",
        .inputs = {{"a"}, {"b"}},
        .attributes = {required(word_attribute("direction", "Toward the high bits or the low", {"LEFT", "RIGHT"}))},
@@ -58,7 +58,7 @@ std::vector<Operator> bitwise_entries() {
                  (word_of(call, "direction") == "LEFT" ? shift_left : shift_right)(call.inputs[0], call.inputs[1])};
            }},
       {.name = "BitCount",
-       .category = category,
+       .category = Category::bitwise,
        .help = "How many bits are set in each element",
        .attributes = {type_attribute("dtype", "The type of the counts", DType::uint8)},
        .apply = [](const Call& call) { return Tensors{bit_count(call.inputs[0], type_of(call, "dtype"))}; }},

@@ -11,15 +11,13 @@
 namespace weft {
 namespace {
 
-constexpr Category category = Category::math;
-
 Tensor to_whole(Function rounding, const Tensor& x) {
   return is_floating(x.dtype()) ? primitive::map(rounding, x) : x.clone();
 }
 
 Operator onnx_entry(std::string_view name, std::vector<std::string_view> aliases, Tensor (*function)(const Tensor&),
                     std::string_view help) {
-  return in_onnx(unary_entry(category, name, std::move(aliases), function, help));
+  return in_onnx(unary_entry(Category::math, name, std::move(aliases), function, help));
 }
 
 Operator round_entry() {
@@ -27,7 +25,7 @@ Operator round_entry() {
       "mode", "To the nearest with halves to the even one, toward zero, or to the nearest with halves away from zero",
       {"half_to_even", "toward_zero", "toward_infinity"});
   return {.name = "Round",
-          .category = category,
+          .category = Category::math,
           .help = "The nearest whole number; by default, halves go to the even one",
           .attributes = {mode},
           .onnx = OnnxForm{},
@@ -93,16 +91,17 @@ std::vector<Operator> math_entries() {
   return {
       onnx_entry("Sqrt", {}, sqrt, "The square root"),
       onnx_entry("Exp", {}, exp, "e to the power of x"),
-      unary_entry(category, "Expm1", {}, expm1, "exp(x) - 1, accurate near zero"),
+      unary_entry(Category::math, "Expm1", {}, expm1, "exp(x) - 1, accurate near zero"),
       onnx_entry("Log", {}, log, "The natural logarithm"),
-      unary_entry(category, "Log1p", {}, log1p, "log(1 + x), accurate near zero"),
+      unary_entry(Category::math, "Log1p", {}, log1p, "log(1 + x), accurate near zero"),
       onnx_entry("Sin", {}, sin, "The sine of an angle in radians"),
       onnx_entry("Cos", {}, cos, "The cosine of an angle in radians"),
       onnx_entry("Tan", {}, tan, "The tangent of an angle in radians"),
       onnx_entry("Asin", {"ASin"}, asin, "The angle from -pi/2 to pi/2 whose sine is x"),
       onnx_entry("Acos", {"ACos"}, acos, "The angle from 0 to pi whose cosine is x"),
       onnx_entry("Atan", {"ATan"}, atan, "The angle from -pi/2 to pi/2 whose tangent is x"),
-      binary_entry(category, "ATanYX", {"Atan2"}, atan2, "The angle from -pi to pi of the point with y = a and x = b"),
+      binary_entry(Category::math, "ATanYX", {"Atan2"}, atan2,
+                   "The angle from -pi to pi of the point with y = a and x = b"),
       onnx_entry("Sinh", {}, sinh, "The hyperbolic sine"),
       onnx_entry("Cosh", {}, cosh, "The hyperbolic cosine"),
       onnx_entry("Asinh", {"ASinh"}, asinh, "The inverse hyperbolic sine"),

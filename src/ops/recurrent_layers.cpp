@@ -15,7 +15,7 @@ namespace {
 
 constexpr Index most_layers = 32;
 
-struct Kind {
+struct LayerKind {
   std::string_view name;
   RecurrentResult (*network)(const Tensor&, const RecurrentWeights&, const RecurrentOptions&);
   /// For each of ONNX's gates, its place among PyTorch's.
@@ -42,7 +42,7 @@ std::string_view weight_name(Part part, Index layer, Index direction) {
 
 Index direction_count(const Attributes& attributes) { return attribute<bool>(attributes, "bidirectional") ? 2 : 1; }
 
-std::vector<Weight> declare(const Kind& kind, const Shape& input, const Attributes& attributes) {
+std::vector<Weight> declare(const LayerKind& kind, const Shape& input, const Attributes& attributes) {
   require_sequences(kind.name, input);
   const Index size = attribute<Index>(attributes, "hidden");
   const Index rows = std::ssize(kind.gates) * size;
@@ -66,7 +66,7 @@ std::vector<Weight> declare(const Kind& kind, const Shape& input, const Attribut
 }
 
 /// One layer's weights as ONNX keeps them.
-RecurrentWeights weights_of(const Kind& kind, const Call& call, Index layer) {
+RecurrentWeights weights_of(const LayerKind& kind, const Call& call, Index layer) {
   const Index size = integer_of(call, "hidden");
   const Index directions = direction_count(call.attributes);
   const bool has_bias = flag_of(call, "bias");
@@ -85,7 +85,7 @@ RecurrentWeights weights_of(const Kind& kind, const Call& call, Index layer) {
   return {joined({weight_ih}), joined({weight_hh}), has_bias ? joined({bias_ih, bias_hh}) : Tensor()};
 }
 
-Tensor apply_layers(const Kind& kind, const Call& call) {
+Tensor apply_layers(const LayerKind& kind, const Call& call) {
   const Index directions = direction_count(call.attributes);
   const Index width = directions * integer_of(call, "hidden");
   RecurrentOptions options{
@@ -103,7 +103,7 @@ Tensor apply_layers(const Kind& kind, const Call& call) {
   return flag_of(call, "sequence") ? x : result.state.hidden.reshape({x.size(0), width});
 }
 
-Operator layer_entry(const Kind& kind, std::string_view help) {
+Operator layer_entry(const LayerKind& kind, std::string_view help) {
   Attribute layers = integer_attribute("layers", "How many layers are stacked", 1, 1);
   layers.high = most_layers;
   layers.aliases = {"num_layers"};

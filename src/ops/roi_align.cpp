@@ -18,7 +18,7 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view caller = "roi_align";
+constexpr std::string_view align_caller = "roi_align";
 
 /// All boxes along one axis of the image.
 struct BoxAxis {
@@ -40,8 +40,8 @@ std::vector<Reads> samples_of(const std::array<BoxAxis, 2>& axes, const RoiAlign
   std::vector<Reads> samples(axes[0].start.size(0), {options.min_samples, options.min_samples});
   for (int axis = 0; axis < 2 && options.min_samples != options.max_samples; ++axis) {
     const Tensor bins = axes[axis].length / axes[axis].output;
-    for (Index box = 0; const double bin : known_elements<double>(caller, bins)) {
-      if (!std::isfinite(bin)) fail("{}: box {} has a side of {}, but must be finite", caller, box, bin);
+    for (Index box = 0; const double bin : known_elements<double>(align_caller, bins)) {
+      if (!std::isfinite(bin)) fail("{}: box {} has a side of {}, but must be finite", align_caller, box, bin);
       const double wanted = std::clamp(std::ceil(options.min_samples > 0 ? std::abs(bin) : bin), 0.0, 0x1p62);
       samples[box++][axis] = std::clamp(static_cast<Index>(wanted), options.min_samples, options.max_samples);
     }
@@ -69,7 +69,7 @@ Taps box_taps(const Tensor& positions, Index size, bool nearest) {
   return taps;
 }
 
-RoiAlignOptions options_of(const Call& call) {
+RoiAlignOptions alignment_options_of(const Call& call) {
   const auto number_or = [&](std::string_view name, double otherwise) {
     return has(call, name) ? number_of(call, name) : otherwise;
   };
@@ -93,14 +93,14 @@ RoiAlignOptions options_of(const Call& call) {
 }
 
 Tensors apply_roi_align(const Call& call) {
-  RoiAlignOptions options = options_of(call);
+  RoiAlignOptions options = alignment_options_of(call);
   options.height = integer_of(call, "output_height");
   options.width = integer_of(call, "output_width");
   return {roi_align(call.inputs[0], call.inputs[1], call.inputs[2], options)};
 }
 
 Tensors apply_roi_align_gradients(const Call& call) {
-  const RoiAlignOptions options = options_of(call);
+  const RoiAlignOptions options = alignment_options_of(call);
   const Tensor& upstream = call.inputs[1];
   Tensor x = call.inputs[0];
   if (!x.defined()) {
@@ -151,24 +151,24 @@ Tensor roi_align(const Tensor& x, const Tensor& boxes, const Tensor& images, con
   const Index count = images.elements();
   if (boxes.rank() < 2 || boxes.size(-1) != 4 || boxes.size(-2) != count || boxes.elements() != 4 * count ||
       !is_integer(images.dtype())) {
-    fail("{}: boxes {} and {} batch indices {} must be [R, 4] and integers [R]", caller, boxes.shape(), images.dtype(),
-         images.shape());
+    fail("{}: boxes {} and {} batch indices {} must be [R, 4] and integers [R]", align_caller, boxes.shape(),
+         images.dtype(), images.shape());
   }
   if (options.min_samples < 0 || options.min_samples > options.max_samples) {
-    fail("{}: the fewest samples, {}, must be from 0 to the most, {}", caller, options.min_samples,
+    fail("{}: the fewest samples, {}, must be from 0 to the most, {}", align_caller, options.min_samples,
          options.max_samples);
   }
-  const Shape shape = pooled_boxes_shape(caller, x.shape(), count, options.height, options.width);
+  const Shape shape = pooled_boxes_shape(align_caller, x.shape(), count, options.height, options.width);
   const Tensor image = images.to(DType::int64).reshape({count});
   primitive::require((image >= 0) * (image < x.size(0)),
-                     fmt::format("{}: a batch index is not one of the images of input {}", caller, x.shape()));
+                     fmt::format("{}: a batch index is not one of the images of input {}", align_caller, x.shape()));
   return in_working_type(x, [&](const Tensor& wide) {
     const Tensor corners = boxes.to(wide.dtype()).reshape({count, 4});
     const std::array axes{box_axis(corners, 1, options.scale_y, x.size(2), options.height, options),
                           box_axis(corners, 0, options.scale_x, x.size(3), options.width, options)};
     const Sampler sampler(wide, options.outside_value);
     return in_box_batches(
-        caller, shape, samples_of(axes, options), [&](const std::vector<Index>& chosen, Reads samples) {
+        align_caller, shape, samples_of(axes, options), [&](const std::vector<Index>& chosen, Reads samples) {
           const Index rows = std::ssize(chosen);
           if (samples[0] == 0 || samples[1] == 0) {
             return primitive::scalar(0, wide).broadcast_to({rows, options.height, options.width, x.size(1)});

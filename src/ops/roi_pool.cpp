@@ -11,22 +11,22 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view caller = "max_roi_pool";
+constexpr std::string_view pool_caller = "max_roi_pool";
 constexpr Index box_numbers = 5;
 // Keeps the host's work on each box small.
-constexpr Index most_parts = Index{1} << 16;
+constexpr Index most_region_parts = Index{1} << 16;
 
 /// One side of a box, cut into parts that may overlap. It counts in float32, whose rounding decides the parts' edges in
 /// other runtimes too.
-class Side {
+class RegionSide {
  public:
-  Side(double from, double to, double scale, Index parts, Index size)
+  RegionSide(double from, double to, double scale, Index parts, Index size)
       : start_(std::round(static_cast<float>(from * scale))),
         step_(std::max(std::round(static_cast<float>(to * scale)) - start_ + 1, 1.0F) / static_cast<float>(parts)),
         parts_(parts),
         size_(size) {
     if (!std::isfinite(start_) || !std::isfinite(step_)) {
-      fail("{}: a box runs from {} to {}, but must be finite when scaled by {}", caller, from, to, scale);
+      fail("{}: a box runs from {} to {}, but must be finite when scaled by {}", pool_caller, from, to, scale);
     }
   }
 
@@ -67,24 +67,25 @@ Tensors apply_max_roi_pool(const Call& call) {
 
 Tensor max_roi_pool(const Tensor& x, const Tensor& boxes, Index height, Index width, double scale) {
   if (boxes.rank() != 2 || boxes.size(1) != box_numbers) {
-    fail("{}: boxes {} must be [R, 5], each an image's number and then x1, y1, x2, y2", caller, boxes.shape());
+    fail("{}: boxes {} must be [R, 5], each an image's number and then x1, y1, x2, y2", pool_caller, boxes.shape());
   }
-  const Shape shape = pooled_boxes_shape(caller, x.shape(), boxes.size(0), height, width);
-  if (std::max(height, width) > most_parts)
-    fail("{}: the height {} and width {} may be at most {}", caller, height, width, most_parts);
-  const std::vector<double> numbers = known_elements<double>(caller, boxes);
-  std::vector<std::array<Side, 2>> sides;
+  const Shape shape = pooled_boxes_shape(pool_caller, x.shape(), boxes.size(0), height, width);
+  if (std::max(height, width) > most_region_parts)
+    fail("{}: the height {} and width {} may be at most {}", pool_caller, height, width, most_region_parts);
+  const std::vector<double> numbers = known_elements<double>(pool_caller, boxes);
+  std::vector<std::array<RegionSide, 2>> sides;
   std::vector<Reads> reads;
   for (Index box = 0; box < shape[0]; ++box) {
     const auto row = std::span(numbers).subspan(box * box_numbers, box_numbers);
     if (!(row[0] >= 0 && row[0] < static_cast<double>(x.size(0)))) {
-      fail("{}: box {} names image {}, which input {} lacks", caller, box, row[0], x.shape());
+      fail("{}: box {} names image {}, which input {} lacks", pool_caller, box, row[0], x.shape());
     }
-    sides.push_back({Side(row[2], row[4], scale, height, x.size(2)), Side(row[1], row[3], scale, width, x.size(3))});
+    sides.push_back(
+        {RegionSide(row[2], row[4], scale, height, x.size(2)), RegionSide(row[1], row[3], scale, width, x.size(3))});
     reads.push_back({sides.back()[0].widest_part(), sides.back()[1].widest_part()});
   }
   const Sampler sampler(x);
-  return in_box_batches(caller, shape, reads, [&](const std::vector<Index>& chosen, Reads each) {
+  return in_box_batches(pool_caller, shape, reads, [&](const std::vector<Index>& chosen, Reads each) {
     std::vector<Index> images;
     std::array<std::vector<Index>, 2> cells;
     for (const Index box : chosen) {

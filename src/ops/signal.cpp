@@ -55,7 +55,7 @@ std::optional<Index> integer_if_given(const Call& call, std::string_view name) {
   return has(call, name) ? std::optional(integer_of(call, name)) : std::nullopt;
 }
 
-Attribute result_type_attribute() {
+Attribute output_datatype_attribute() {
   return type_attribute("output_datatype", "The type of the result", DType::float32);
 }
 
@@ -68,7 +68,7 @@ Operator window_entry(std::string_view name, Tensor (*function)(Index, const Tap
       .help = help,
       .inputs = {},
       .attributes = {size, flag_attribute("periodic", "Whether it starts a symmetric window one point longer", true),
-                     result_type_attribute()},
+                     output_datatype_attribute()},
       .onnx = OnnxForm{.inputs = {"size"}, .attributes = {"periodic", "output_datatype"}},
       .apply = [function](const Call& call) {
         return Tensors{function(integer_of(call, "size"),
@@ -236,7 +236,7 @@ std::vector<Operator> signal_entries() {
                       count_attribute("sample_rate", "The signal's points per second"),
                       required(number_attribute("lower_edge_hertz", "The lowest frequency", 0)),
                       required(number_attribute("upper_edge_hertz", "The highest frequency", 0)),
-                      result_type_attribute()},
+                      output_datatype_attribute()},
        .onnx = OnnxForm{.inputs = {"num_mel_bins", "dft_length", "sample_rate", "lower_edge_hertz", "upper_edge_hertz"},
                         .attributes = {"output_datatype"}},
        .apply = apply_mel},

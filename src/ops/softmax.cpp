@@ -11,7 +11,7 @@
 namespace weft {
 namespace {
 
-constexpr int class_axis = -1;
+constexpr int last_axis = -1;
 
 Shape axes_of(std::string_view caller, const Call& call) {
   Shape axes = list_of(call, "axes");
@@ -29,7 +29,7 @@ Operator entry_along_axes(std::string_view name, std::vector<std::string_view> a
       .aliases = std::move(aliases),
       .category = Category::activation,
       .help = help,
-      .attributes = {axis_attribute("The axis of the classes", class_axis),
+      .attributes = {axis_attribute("The axis of the classes", last_axis),
                      integers_attribute("axes", "Several axes to take together, in place of axis"),
                      flag_attribute("flatten", "Whether every axis after axis is taken with it", false)},
       .onnx = OnnxForm{.attributes = {"axis"}},
@@ -53,7 +53,7 @@ Tensor softmax(const Tensor& x, const Integers& axes) {
   });
   return primitive::noted(result, "softmax");
 }
-Tensor softmax(const Tensor& x) { return softmax(x, class_axis); }
+Tensor softmax(const Tensor& x) { return softmax(x, last_axis); }
 
 Tensor log_softmax(const Tensor& x, const Integers& axes) {
   if (is_noting() && axes.rank() == 1) return noted("LogSoftmax", {x}, {{"axis", axes[0]}}).front();
@@ -68,7 +68,7 @@ Tensor log_softmax(const Tensor& x, const Integers& axes) {
                          });
   });
 }
-Tensor log_softmax(const Tensor& x) { return log_softmax(x, class_axis); }
+Tensor log_softmax(const Tensor& x) { return log_softmax(x, last_axis); }
 
 Tensor hardmax(const Tensor& x, const Integers& axes) {
   const Population population(x.shape(), chosen_axes("hardmax", x, axes));

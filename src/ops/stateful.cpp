@@ -16,7 +16,7 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view caller = "linear_attention";
+constexpr std::string_view linear_caller = "linear_attention";
 
 /// The steps of x [batch, steps, …], each [batch, heads, size], with `form` as those last two sizes. If x is too short
 /// for that, `brief_form` serves instead.
@@ -24,10 +24,10 @@ Tensors gate_steps(std::string_view name, const Tensor& x, const Shape& keys, co
                    const Shape& brief_form) {
   for (const Shape& sizes : {form, brief_form}) {
     if (x.shape() != Shape{keys[0], keys[1], sizes.elements()}) continue;
-    return steps_of(caller, x.reshape({keys[0], keys[1], sizes[0], sizes[1]}), 1);
+    return steps_of(linear_caller, x.reshape({keys[0], keys[1], sizes[0], sizes[1]}), 1);
   }
-  fail("{}: {} is {}, but must be [{}, {}, {} or {}]", caller, name, x.shape(), keys[0], keys[1], form.elements(),
-       brief_form.elements());
+  fail("{}: {} is {}, but must be [{}, {}, {} or {}]", linear_caller, name, x.shape(), keys[0], keys[1],
+       form.elements(), brief_form.elements());
 }
 
 Tensors apply_linear_attention(const Call& call) {
@@ -64,25 +64,27 @@ OutputAndState linear_attention(const Tensor& queries, const Tensor& keys, const
   const DType type = common_floating_type({queries, keys, values});
   const DType working = working_type(type);
   const Index heads = options.key_heads;
-  const Tensor q = split_heads(caller, "the queries", queries, options.query_heads).to(working);
-  const Tensor k = split_heads(caller, "the keys", keys, heads).to(working);
-  const Tensor v = split_heads(caller, "the values", values, heads).to(working);
+  const Tensor q = split_heads(linear_caller, "the queries", queries, options.query_heads).to(working);
+  const Tensor k = split_heads(linear_caller, "the keys", keys, heads).to(working);
+  const Tensor v = split_heads(linear_caller, "the values", values, heads).to(working);
   if (options.query_heads % heads != 0) {
-    fail("{}: the {} query heads must be a multiple of the {} key heads", caller, options.query_heads, heads);
+    fail("{}: the {} query heads must be a multiple of the {} key heads", linear_caller, options.query_heads, heads);
   }
   const Index batch = q.size(0);
   const Index count = q.size(1);
   const Index size = q.size(3);
-  require_shape(caller, "the keys' shape", k, {batch, count, heads, size}, "batch, steps, key heads, query size");
-  require_shape(caller, "the values' shape", v, {batch, count, heads, v.size(3)}, "batch, steps, key heads, size");
+  require_shape(linear_caller, "the keys' shape", k, {batch, count, heads, size},
+                "batch, steps, key heads, query size");
+  require_shape(linear_caller, "the values' shape", v, {batch, count, heads, v.size(3)},
+                "batch, steps, key heads, size");
   const Shape state_shape{batch, heads, size, v.size(3)};
-  require_shape(caller, "the state", options.state, state_shape, "batch, key heads, key size, value size");
+  require_shape(linear_caller, "the state", options.state, state_shape, "batch, key heads, key size, value size");
 
   const double scale = options.scale.value_or(1 / std::sqrt(static_cast<double>(size)));
   const Tensors asked =
-      steps_of(caller, (q * scale).reshape({batch, count, heads, options.query_heads / heads, size}), 1);
-  const Tensors key_steps = steps_of(caller, k, 1);
-  const Tensors value_steps = steps_of(caller, v, 1);
+      steps_of(linear_caller, (q * scale).reshape({batch, count, heads, options.query_heads / heads, size}), 1);
+  const Tensors key_steps = steps_of(linear_caller, k, 1);
+  const Tensors value_steps = steps_of(linear_caller, v, 1);
   Tensors kept;
   Tensors rates;
   if (options.decay.defined())
@@ -95,10 +97,11 @@ OutputAndState linear_attention(const Tensor& queries, const Tensor& keys, const
     if (!kept.empty()) state = state * kept[step].unsqueeze(3);
     Tensor written = value_steps[step];
     if (!rates.empty()) {
-      written = rates[step] * (written - primitive::contract(caller, key_steps[step], "bhk", state, "bhkv", "bhv"));
+      written =
+          rates[step] * (written - primitive::contract(linear_caller, key_steps[step], "bhk", state, "bhkv", "bhv"));
     }
     state = multiply_add(key_steps[step].unsqueeze(3), written.unsqueeze(2), state);
-    outputs.push_back(primitive::contract(caller, asked[step], "bhgk", state, "bhkv", "bhgv"));
+    outputs.push_back(primitive::contract(linear_caller, asked[step], "bhgk", state, "bhkv", "bhgv"));
   }
   const Shape shape{batch, count, Shape{options.query_heads, v.size(3)}.elements()};
   return {outputs.empty() ? Tensor::zeros(shape, type) : stack(outputs, 1).reshape(shape).to(type),

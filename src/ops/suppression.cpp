@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view caller = "non_max_suppression";
+constexpr std::string_view suppression_caller = "non_max_suppression";
 
 class Box {
  public:
@@ -58,7 +58,7 @@ std::vector<Index> survivors(std::span<const Box> boxes, std::span<const float> 
 }
 
 std::vector<float> floats_of(const Tensor& x) {
-  const std::vector<double> wide = known_elements<double>(caller, x);
+  const std::vector<double> wide = known_elements<double>(suppression_caller, x);
   return {wide.begin(), wide.end()};
 }
 
@@ -74,11 +74,11 @@ Tensors apply_suppression(const Call& call) {
 
 Tensor non_max_suppression(const Tensor& boxes, const Tensor& scores, const SuppressionOptions& options) {
   if (scores.rank() != 3 || boxes.shape() != Shape{scores.size(0), scores.size(2), 4}) {
-    fail("{}: needs boxes [images, boxes, 4] and scores [images, classes, boxes], not {} and {}", caller, boxes.shape(),
-         scores.shape());
+    fail("{}: needs boxes [images, boxes, 4] and scores [images, classes, boxes], not {} and {}", suppression_caller,
+         boxes.shape(), scores.shape());
   }
   if (!(options.iou_threshold >= 0 && options.iou_threshold <= 1)) {
-    fail("{}: iou_threshold must be from 0 to 1, not {}", caller, options.iou_threshold);
+    fail("{}: iou_threshold must be from 0 to 1, not {}", suppression_caller, options.iou_threshold);
   }
   const Index classes = scores.size(1);
   const Index count = scores.size(2);

@@ -118,7 +118,9 @@ class Parts {
   double dropout_;
 };
 
-Tensors apply_attention(const Call& call) { return {Parts(call, declare_attention).attended(call.inputs[0], alone)}; }
+Tensors apply_attention_layer(const Call& call) {
+  return {Parts(call, declare_attention).attended(call.inputs[0], alone)};
+}
 
 Tensors apply_block(const Call& call) {
   const Parts parts(call, declare_block);
@@ -154,7 +156,7 @@ std::vector<Operator> transformer_entries() {
                                 .attributes = {heads, causal, dropout_attribute("The dropout of attention weights", 0),
                                                bias_attribute()},
                                 .declare = declare_attention,
-                                .apply = apply_attention}),
+                                .apply = apply_attention_layer}),
           with_checked_weights(
               {.name = block_name,
                .aliases = {"Transformer"},

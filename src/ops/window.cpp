@@ -12,7 +12,7 @@ namespace {
 // Keeps products of sizes, strides and dilations far from overflow.
 constexpr Index most_cells = Index{1} << 20;
 
-Attribute list_attribute(std::string_view name, std::string_view help, Index least) {
+Attribute cells_attribute(std::string_view name, std::string_view help, Index least) {
   return {.name = name,
           .type = AttributeType::integers,
           .help = help,
@@ -110,7 +110,7 @@ Tensor with_channel_bias(std::string_view caller, const Tensor& result, const Te
 }
 
 Attribute kernel_attribute() {
-  Attribute kernel = list_attribute("kernel", "The window's size, for all spatial axes or for each", 1);
+  Attribute kernel = cells_attribute("kernel", "The window's size, for all spatial axes or for each", 1);
   kernel.default_value.reset();
   kernel.positional = true;
   kernel.aliases = {"kernel_size", "kernel_shape", "size"};
@@ -118,21 +118,21 @@ Attribute kernel_attribute() {
 }
 
 Attribute stride_attribute(std::string_view help, const std::vector<Index>& default_value) {
-  Attribute stride = list_attribute("stride", help, 1);
+  Attribute stride = cells_attribute("stride", help, 1);
   stride.default_value = default_value;
   stride.aliases = {"strides"};
   return stride;
 }
 
 Attribute padding_attribute() {
-  Attribute padding = list_attribute("padding", "The cells added on both sides of each spatial axis", 0);
+  Attribute padding = cells_attribute("padding", "The cells added on both sides of each spatial axis", 0);
   padding.words = {"same"};
   padding.aliases = {"pad"};
   return padding;
 }
 
 Attribute dilation_attribute() {
-  Attribute dilation = list_attribute("dilation", "The distance between a window's cells", 1);
+  Attribute dilation = cells_attribute("dilation", "The distance between a window's cells", 1);
   dilation.aliases = {"dilations"};
   return dilation;
 }
@@ -146,7 +146,7 @@ Attribute groups_attribute() {
 
 Attribute pads_attribute() {
   return optional(
-      list_attribute("pads", "Uneven padding: the cells before each spatial axis, then those after each", 0));
+      cells_attribute("pads", "Uneven padding: the cells before each spatial axis, then those after each", 0));
 }
 
 Attribute auto_pad_attribute() {

@@ -11,7 +11,7 @@
 namespace weft::cpu {
 namespace {
 
-enum : std::uint8_t { source, destination, operand_count };
+enum : std::uint8_t { line_read, line_write, line_operands };
 
 class ScanRoutine final : public Routine {
  public:
@@ -19,11 +19,11 @@ class ScanRoutine final : public Routine {
     const DType type = plan.buffer_of(kernel.writes[0]).type;
     size_ = static_cast<Index>(size_of(type));
     loop_ = scan_loop(body.reduction, type);
-    std::vector<Axis> axes = nest_of(kernel, destination);
-    lines_ = take_innermost(axes, operand_count);
+    std::vector<Axis> axes = nest_of(kernel, line_write);
+    lines_ = take_innermost(axes, line_operands);
     walk_ = Walk(std::move(axes), element_sizes(kernel, plan));
     // Lines that lie side by side share their cache lines. Of the others, a few hide the latency of each step.
-    together_ = lines_.strides[destination] < std::abs(body.write_stride) ? most_scanned_columns : 4;
+    together_ = lines_.strides[line_write] < std::abs(body.write_stride) ? most_scanned_columns : 4;
   }
 
   void run(const Call& call) const override {
@@ -31,10 +31,10 @@ class ScanRoutine final : public Routine {
     walk_.run(at, [&](AxisSet /*moved*/) {
       for (Index first = 0; first < lines_.extent; first += together_) {
         const auto start = [&](int operand) { return at[operand] + first * lines_.strides[operand] * size_; };
-        loop_({start(destination),
-               {body_.write_stride, lines_.strides[destination]},
-               start(source),
-               {body_.read_stride, lines_.strides[source]},
+        loop_({start(line_write),
+               {body_.write_stride, lines_.strides[line_write]},
+               start(line_read),
+               {body_.read_stride, lines_.strides[line_read]},
                body_.length,
                std::min(together_, lines_.extent - first)});
       }
@@ -67,8 +67,8 @@ std::uint64_t key_of(const std::byte* address) {
 class SortRoutine final : public Routine {
  public:
   SortRoutine(const SortBody& body, const Kernel& kernel, const Plan& plan)
-      : body_(body), walk_(nest_of(kernel, destination), element_sizes(kernel, plan)) {
-    const DType type = plan.buffer_of(kernel.reads[source]).type;
+      : body_(body), walk_(nest_of(kernel, line_write), element_sizes(kernel, plan)) {
+    const DType type = plan.buffer_of(kernel.reads[line_read]).type;
     read_step_ = body.read_stride * static_cast<Index>(size_of(type));
     key_of_ = with_element_type(type, []<class T>(T /*element*/) { return &key_of<T>; });
   }
@@ -79,11 +79,11 @@ class SortRoutine final : public Routine {
     const std::span entries(reinterpret_cast<Entry*>(call.scratch), body_.length);
     walk_.run(call.operands, [&](AxisSet /*moved*/) {
       for (Index position = 0; position < body_.length; ++position) {
-        const std::uint64_t key = key_of_(call.operands[source] + position * read_step_);
+        const std::uint64_t key = key_of_(call.operands[line_read] + position * read_step_);
         entries[position] = {body_.descending ? ~key : key, position};
       }
       std::ranges::sort(entries);
-      auto* order = reinterpret_cast<Index*>(call.operands[destination]);
+      auto* order = reinterpret_cast<Index*>(call.operands[line_write]);
       for (Index place = 0; place < body_.length; ++place) order[place * body_.write_stride] = entries[place].position;
     });
   }

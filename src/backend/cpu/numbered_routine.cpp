@@ -12,7 +12,7 @@
 namespace weft::cpu {
 namespace {
 
-enum : std::uint8_t { numbering, destination, operand_count };
+enum : std::uint8_t { numbering, numbered_write, numbered_operands };
 constexpr Index block_elements = 4096;
 constexpr Index block_bytes = block_elements * sizeof(Index);
 
@@ -69,8 +69,8 @@ class NumberedRoutine final : public Routine {
     kernel.reads = {{.strides = body.steps}};
     outer_ = nest_of(kernel, numbering);
     columns_ = {1, {1, 1}};
-    if (!outer_.empty() && outer_.back().strides[numbering] == 1) columns_ = take_innermost(outer_, operand_count);
-    rows_ = take_innermost(outer_, operand_count);
+    if (!outer_.empty() && outer_.back().strides[numbering] == 1) columns_ = take_innermost(outer_, numbered_operands);
+    rows_ = take_innermost(outer_, numbered_operands);
     width_ = std::min(columns_.extent, block_elements / std::min<Index>(rows_.extent, 16));
   }
 
@@ -85,13 +85,13 @@ class NumberedRoutine final : public Routine {
     if (depth == outer_.size()) return fill_plane(call, to, number);
     const Axis& axis = outer_[depth];
     for (Index turn = 0; turn < axis.extent; ++turn) {
-      fill(call, to + turn * axis.strides[destination] * size_, number + turn * axis.strides[numbering], depth + 1);
+      fill(call, to + turn * axis.strides[numbered_write] * size_, number + turn * axis.strides[numbering], depth + 1);
     }
   }
 
   void fill_plane(const Call& call, std::byte* to, Index number) const {
     const Index height = block_elements / width_;
-    const Strides to_strides{rows_.strides[destination], columns_.strides[destination]};
+    const Strides to_strides{rows_.strides[numbered_write], columns_.strides[numbered_write]};
     const Index row_step = rows_.strides[numbering];
     for (Index row = 0; row < rows_.extent; row += height) {
       for (Index column = 0; column < columns_.extent; column += width_) {
