@@ -8,11 +8,22 @@ include(GoogleTest)
 
 set(kernel_folder ${CMAKE_CURRENT_BINARY_DIR}/kernels)
 
+file(GLOB exchange_sources exchange/*.cpp)
+weft_use_onnx_messages(${exchange_sources})
+
 # Each folder becomes one program, such as `io_tests`.
 weft_source_folders(tests test_folders)
 foreach(folder IN LISTS test_folders)
   set(target ${folder}_tests)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  foreach(source IN LISTS sources)
+    # Its names would clash with those that the next source in a unit includes.
+    file(STRINGS ${source} directives REGEX "^using namespace")
+    if(directives)
+      set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
+  weft_units(sources ${sources})
   add_executable(${target} ${sources})
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_include_directories(${target} PRIVATE .)
@@ -45,15 +56,12 @@ endif()
 
 add_subdirectory(cuda)
 
-file(GLOB exchange_sources exchange/*.cpp)
-weft_use_onnx_messages(${exchange_sources})
-
 if(TARGET learn_image)
   add_dependencies(examples_tests learn_image)
   target_compile_definitions(examples_tests PRIVATE LEARN_IMAGE_PROGRAM="$<TARGET_FILE:learn_image>")
 endif()
 
-set_source_files_properties(cli/example_designs_test.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_SOURCE="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(cli_tests PRIVATE WEFT_SOURCE="${PROJECT_SOURCE_DIR}")
 
 if(TARGET cli_tests AND TARGET weft_cli)
   add_dependencies(cli_tests weft_product)

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "engine/arithmetic.h"
 #include "tensor/primitives.h"
 
 namespace weft {
@@ -11,8 +12,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-Tensor times(const Tensor& a, const Tensor& b) { return primitive::map(Function::multiply, a, b); }
-Tensor plus(const Tensor& a, const Tensor& b) { return primitive::map(Function::add, a, b); }
 Tensor leaf() { return Tensor::from_vector({2, 3}, {2}).requires_gradients(); }
 
 TEST(Autograd, LeavesAccumulateUntilZeroed) {

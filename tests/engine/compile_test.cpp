@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "engine/arithmetic.h"
 #include "engine/devices.h"
 #include "tensor/primitives.h"
 #include "weft/autograd.h"
@@ -16,8 +17,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-Tensor times(const Tensor& a, const Tensor& b) { return primitive::map(Function::multiply, a, b); }
-Tensor plus(const Tensor& a, const Tensor& b) { return primitive::map(Function::add, a, b); }
 Tensor pair(float first, float second) { return Tensor::from_vector({first, second}, {2}); }
 
 TEST(Compile, CapturesOnceForEachShape) {

@@ -7,21 +7,21 @@ namespace {
 
 using SafetensorsFile = FileTest;
 
-std::string stored(const std::string& header, const std::string& data) {
+std::string stored_as(const std::string& header, const std::string& data) {
   const std::string length{static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
   return length + std::string(6, '\0') + header + hex(data);
 }
 
 std::string one_tensor(const std::string& type, const std::string& shape, const std::string& offsets,
                        const std::string& data) {
-  return stored(R"({"w":{"dtype":)" + type + R"(,"shape":)" + shape + R"(,"data_offsets":)" + offsets + "}}", data);
+  return stored_as(R"({"w":{"dtype":)" + type + R"(,"shape":)" + shape + R"(,"data_offsets":)" + offsets + "}}", data);
 }
 
-const std::string example = stored(R"({"b": {"dtype": "F32", "shape": [1, 2], "data_offsets": [1, 9]},
+const std::string example = stored_as(R"({"b": {"dtype": "F32", "shape": [1, 2], "data_offsets": [1, 9]},
   "__metadata__": {"classes": "cat\né"},
   "z": {"data_offsets": [0, 1], "dtype": "I8", "shape": []},
   "none": {"dtype": "F64", "shape": [0, 3], "data_offsets": [1, 1]}}  )",
-                                   "fe 0000c03f 000000c0");
+                                      "fe 0000c03f 000000c0");
 
 TEST_F(SafetensorsFile, ReadsTensorsInAnyOrderAndAlignment) {
   const auto [tensors, metadata] = read_safetensors(file_with(example));
@@ -46,7 +46,7 @@ TEST_F(SafetensorsFile, WritesTheWidestElementsFirstAfterAPaddedHeader) {
   const std::string header = R"({"__metadata__":{"k":"value"},"a":{"data_offsets":[16,17],"dtype":"U8","shape":[1]},)"
                              R"("b":{"data_offsets":[0,16],"dtype":"F32","shape":[2,2]}}    )";
   ASSERT_EQ(header.size() % 8, 0U);
-  EXPECT_EQ(bytes_of(folder / "out"), stored(header, "0000c03f 000000c0 00000000 00000000 07"));
+  EXPECT_EQ(bytes_of(folder / "out"), stored_as(header, "0000c03f 000000c0 00000000 00000000 07"));
 }
 
 TEST_F(SafetensorsFile, NamesEveryTypeAsTheFormatDoes) {
@@ -64,7 +64,7 @@ TEST_F(SafetensorsFile, NamesEveryTypeAsTheFormatDoes) {
 TEST_F(SafetensorsFile, ReadsAHeaderWhoseLengthLooksLikeGzip) {
   std::string header = R"({"__metadata__":null})";
   header.resize(0x8b1f, ' ');
-  EXPECT_TRUE(read_safetensors(file_with(stored(header, ""))).tensors.empty());
+  EXPECT_TRUE(read_safetensors(file_with(stored_as(header, ""))).tensors.empty());
 }
 
 TEST_F(SafetensorsFile, RefusesEveryTruncation) {
@@ -79,18 +79,18 @@ TEST_F(SafetensorsFile, RefusesDataThatTheTensorsDoNotCoverExactly) {
   expect_refused(read_safetensors, one_tensor(R"("U8")", "[1]", "[0]", "00"), "must span");
   expect_refused(read_safetensors, one_tensor(R"("U8")", "[900000000000]", "[0,900000000000]", "00"), "truncated");
   const std::string entry = R"({"dtype":"U8","shape":[1],"data_offsets":[0,1]})";
-  expect_refused(read_safetensors, stored(R"({"a":)" + entry + R"(,"b":)" + entry + "}", "00"), "starts at byte 0");
-  expect_refused(read_safetensors, stored(R"({"a":)" + entry + R"(,"a":)" + entry + "}", "00"), R"("a" twice)");
+  expect_refused(read_safetensors, stored_as(R"({"a":)" + entry + R"(,"b":)" + entry + "}", "00"), "starts at byte 0");
+  expect_refused(read_safetensors, stored_as(R"({"a":)" + entry + R"(,"a":)" + entry + "}", "00"), R"("a" twice)");
 }
 
 TEST_F(SafetensorsFile, RefusesDamagedHeaders) {
   expect_refused(read_safetensors, "name,value\n1,2\n", "not a safetensors file");
-  expect_refused(read_safetensors, stored("{\"a\":", ""), "not valid JSON");
-  expect_refused(read_safetensors, stored("[]", ""), "not a JSON object");
-  expect_refused(read_safetensors, stored("[1]", ""), "not a JSON object");
-  expect_refused(read_safetensors, stored(R"({"w":)" + std::string(50000, '['), ""), "nests deeper");
-  expect_refused(read_safetensors, stored(R"({"w":3})", ""), R"(tensor "w": its "dtype")");
-  expect_refused(read_safetensors, stored(R"({"__metadata__":{"a":1}})", ""), "strings to strings");
+  expect_refused(read_safetensors, stored_as("{\"a\":", ""), "not valid JSON");
+  expect_refused(read_safetensors, stored_as("[]", ""), "not a JSON object");
+  expect_refused(read_safetensors, stored_as("[1]", ""), "not a JSON object");
+  expect_refused(read_safetensors, stored_as(R"({"w":)" + std::string(50000, '['), ""), "nests deeper");
+  expect_refused(read_safetensors, stored_as(R"({"w":3})", ""), R"(tensor "w": its "dtype")");
+  expect_refused(read_safetensors, stored_as(R"({"__metadata__":{"a":1}})", ""), "strings to strings");
   expect_refused(read_safetensors, one_tensor(R"("BF16")", "[1]", "[0,2]", "0000"), "BF16 is not supported");
   expect_refused(read_safetensors, one_tensor(R"("U8")", "[-1]", "[0,1]", "00"), "whole numbers");
 }

@@ -17,7 +17,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-WeightedDesign design_with(const std::string& members) {
+WeightedDesign weighted_with(const std::string& members) {
   return {parse_design(R"({"format": "weft-design", "version": 2, )" + members + "}")};
 }
 
@@ -26,7 +26,8 @@ class Running : public FileTest {
   /// What the input "x" holds, given the rest of its entry.
   Tensor input_with(const std::string& members, RunOptions options = {}) const {
     options.file = folder / "d.weft";
-    const auto design = design_with(R"("graphs": [{"inputs": [{"name": "x", )" + members + R"(}], "outputs": ["x"]}])");
+    const auto design =
+        weighted_with(R"("graphs": [{"inputs": [{"name": "x", )" + members + R"(}], "outputs": ["x"]}])");
     return Runner(design, options).run().front().tensor;
   }
 
@@ -39,7 +40,7 @@ class Running : public FileTest {
   }
 
   /// `sum` is x plus the last run's `twice`, which is twice that run's `sum`.
-  const WeightedDesign feedback = design_with(R"("variables": [{"name": "gain", "value": 2}], "graphs": [
+  const WeightedDesign feedback = weighted_with(R"("variables": [{"name": "gain", "value": 2}], "graphs": [
     {"name": "add", "inputs": [{"name": "x", "shape": ["n"]}, {"name": "last", "shape": ["n"], "buffer": "twice"}],
      "nodes": [{"id": "sum", "operator": "Add", "inputs": ["x", "last"]}], "outputs": ["sum"]},
     {"name": "off", "active": false, "nodes": [{"id": "twice", "operator": "Nonsense"}], "outputs": ["twice"]},
@@ -66,7 +67,7 @@ TEST_F(Running, BuffersAreSharedAndKeepTheirValues) {
 }
 
 TEST_F(Running, ABufferMayHaveAShapeThatDependsOnData) {
-  const auto design = design_with(R"("graphs": [
+  const auto design = weighted_with(R"("graphs": [
     {"inputs": [{"name": "x", "shape": [2]}], "nodes": [{"id": "at", "operator": "NonZero", "inputs": ["x"]}],
      "outputs": ["at"]},
     {"inputs": [{"name": "found", "type": "int64", "shape": [1, "n"], "buffer": "at"}],
@@ -133,7 +134,7 @@ TEST_F(Running, ALossyConversionIsRefused) {
 }
 
 TEST_F(Running, CheckingFindsEveryFaultWithItsPlace) {
-  const auto weighted = design_with(R"("sets": [
+  const auto weighted = weighted_with(R"("sets": [
     {"name": "one", "variables": [{"name": "a", "value": 9, "max": 5}, {"name": "b", "value": "=c"}], "graphs": [
       {"name": "g", "inputs": [{"name": "p", "shape": [2], "buffer": "absent"},
                                {"name": "q", "shape": [2], "source": {"kind": "dice"}},
@@ -162,9 +163,9 @@ TEST_F(Running, WeightsAreSavedBesideTheDesignAndFoundByGraph) {
   const std::string layer = R"("inputs": [{"name": "x", "shape": [1, 1]}], "nodes": [
     {"id": "0", "operator": "Dense", "inputs": ["x"], "attributes": {"outputs": 1, "bias": false}},
     {"id": "1", "operator": "Dropout", "inputs": ["0"]}], )";
-  WeightedDesign weighted = design_with(R"("graphs": [{"name": "a", )" + layer + R"("outputs": ["1"]},
+  WeightedDesign weighted = weighted_with(R"("graphs": [{"name": "a", )" + layer + R"("outputs": ["1"]},
                                                       {"name": "b", )" +
-                                        layer + R"("outputs": ["0"]}])");
+                                          layer + R"("outputs": ["0"]}])");
   weighted.weights = {{"0.weight", Tensor::from_scalar(2, {1, 1})}, {"b/0.weight", Tensor::from_scalar(3, {1, 1})}};
   save_design(folder / "d.weft", weighted);
   EXPECT_TRUE(exists(folder / "d.weights.safetensors"));

@@ -16,7 +16,7 @@ Tensor image(Index height, Index width, const std::vector<double>& values) {
   return doubles(values, {1, 1, height, width});
 }
 
-Tensor line(const std::vector<double>& values) { return doubles(values, {1, 1, values.size()}); }
+Tensor image_line(const std::vector<double>& values) { return doubles(values, {1, 1, values.size()}); }
 
 const Cases resizes("resize", [] {
   const Tensor two = doubles({0, 8});
@@ -77,30 +77,30 @@ const Cases resizes("resize", [] {
 });
 
 const Cases warps("warping", [] {
-  const Tensor four = line({1, 2, 4, 8});
+  const Tensor four = image_line({1, 2, 4, 8});
   // In cells: -1.25, 1.25 and 4.75, or with aligned corners -0.5625, 1.3125 and 3.9375.
   const Tensor places = doubles({-1.375, -0.125, 1.625}, {1, 3, 1});
   const Tensor shear = doubles({1, 2, 10, 0, 1, 20}, {1, 2, 3});
-  const Tensor pair = line({1, 10});
+  const Tensor pair = image_line({1, 10});
   const Tensor moves = doubles({0.5, -0.25, 0.25, 1.5}, {1, 2, 2});
   return std::vector<Case>{
-      {"GridSample", {four, places}, {line({0, 2.5, 0})}},
-      {"GridSample:padding_mode=border", {four, places}, {line({1, 2.5, 8})}},
-      {"GridSample:padding_mode=reflection", {four, places}, {line({1.25, 2.5, 5})}},
-      {"GridSample:align_corners=1", {four, places}, {line({0.4375, 2.625, 0.5})}},
-      {"GridSample:align_corners=1:padding_mode=reflection", {four, places}, {line({1.5625, 2.625, 4.25})}},
-      {"GridSample:mode=nearest", {four.to(DType::int32), places}, {line({0, 2, 0}).to(DType::int32)}},
+      {"GridSample", {four, places}, {image_line({0, 2.5, 0})}},
+      {"GridSample:padding_mode=border", {four, places}, {image_line({1, 2.5, 8})}},
+      {"GridSample:padding_mode=reflection", {four, places}, {image_line({1.25, 2.5, 5})}},
+      {"GridSample:align_corners=1", {four, places}, {image_line({0.4375, 2.625, 0.5})}},
+      {"GridSample:align_corners=1:padding_mode=reflection", {four, places}, {image_line({1.5625, 2.625, 4.25})}},
+      {"GridSample:mode=nearest", {four.to(DType::int32), places}, {image_line({0, 2, 0}).to(DType::int32)}},
       // At -1.5 cells, the taps are all the edge cell; at -0.5, all but the last.
       {"GridSample:mode=cubic:padding_mode=border:align_corners=1",
-       {line({1, 2, 4}), doubles({-2.5, -1.5}, {1, 2, 1})},
-       {line({1, 29.0 / 32})}},
-      {"GridSample:mode=cubic", {four, doubles({0}, {1, 1, 1})}, {line({87.0 / 32})}},
+       {image_line({1, 2, 4}), doubles({-2.5, -1.5}, {1, 2, 1})},
+       {image_line({1, 29.0 / 32})}},
+      {"GridSample:mode=cubic", {four, doubles({0}, {1, 1, 1})}, {image_line({87.0 / 32})}},
       {"GridSample",
        {doubles({1, 2, 3, 4, 10, 20, 30, 40}, {2, 1, 2, 2}), doubles({0.25, -0.25, -0.25, 0.25}, {2, 1, 1, 2})},
        {doubles({2.25, 27.5}, {2, 1, 1, 1})}},
       {.word = "GridSample",
-       .inputs = {line({infinity, infinity}), doubles({-9, infinity}, {1, 2, 1})},
-       .outputs = {line({0, 0})},
+       .inputs = {image_line({infinity, infinity}), doubles({-9, infinity}, {1, 2, 1})},
+       .outputs = {image_line({0, 0})},
        .differentiable = false},
       {.word = "GridSample", .inputs = {four, doubles({0, 0}, {1, 1, 2})}, .refusal = {"[1, 1, 2]", "[1, 1, 4]"}},
 
@@ -109,13 +109,13 @@ const Cases warps("warping", [] {
       {.word = "AffineGrid:size=2,3,2,2", .inputs = {shear}, .refusal = {"[1, 2, 3]", "[2, 3, 2, 2]"}},
 
       // The windows read at 0.5 and 1.25, and at 1.75 and 4.5.
-      {"DeformConv:stride=2", {four, pair, moves}, {line({26.5, 3.5})}},
+      {"DeformConv:stride=2", {four, pair, moves}, {image_line({26.5, 3.5})}},
       {"DeformConv:stride=2",
        {four, pair, moves, doubles({100}), doubles({2, 4, 0.5, 1}, {1, 2, 2})},
-       {line({115.5, 114})}},
+       {image_line({115.5, 114})}},
       {"DeformConv:offset_group=2:stride=2",
        {doubles({0, 4, 8, 16}, {1, 2, 2}), doubles({1, 10}, {1, 2, 1}), doubles({0.25, 0.5}, {1, 2, 1})},
-       {line({121})}},
+       {image_line({121})}},
       {.word = "DeformConv", .inputs = {four, pair, moves}, .refusal = {"offsets [1, 2, 2]", "[1, 2, 3]"}},
   };
 });
