@@ -19,7 +19,7 @@ LINT_PACKAGES := $(FORMAT_PACKAGES) clang-19 clang-tidy-19 mypy:mypy shellcheck:
 
 # The targets share one build folder and one package manager.
 .NOTPARALLEL:
-.PHONY: build run test lint format peers crosscheck bench gpu-check clean
+.PHONY: build run test lint format peers crosscheck bench gpu-check package test-packages clean
 
 define configure
 @tools/install-packages $(BUILD_PACKAGES) $(1)
@@ -69,6 +69,15 @@ gpu-check:
 	cmake --build $(BUILD) --parallel $(JOBS) --target weft_cli gpu_tests cuda_tests
 	tools/pack-gpu-check $(BUILD)
 	$(BUILD)/gpu-check/run $(CHECK)
+
+# A .deb and an archive that works wherever it is unpacked, in $(BUILD)/packages.
+package:
+	$(call configure,dpkg-dev file patchelf:patchelf)
+	cmake --build $(BUILD) --parallel $(JOBS) --target weft_product
+	cpack --config $(BUILD)/CPackConfig.cmake
+
+test-packages: package
+	tests/install/test-packages $(BUILD)
 
 clean:
 	rm -rf build build-debug build-address build-thread

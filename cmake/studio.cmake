@@ -18,7 +18,7 @@ add_custom_command(
   COMMENT "Installing the studio's npm packages"
   VERBATIM)
 add_custom_command(
-  OUTPUT ${page}
+  OUTPUT ${page} ${bundle}/licences.txt
   COMMAND ${NPM} run --silent build -- ${bundle}
   DEPENDS ${web}/node_modules/.package-lock.json ${web}/build.js ${page_sources}
   WORKING_DIRECTORY ${web}
@@ -40,3 +40,4 @@ set_target_properties(weft_studio PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SI
 set_source_files_properties(apps/studio/server.cpp ${bundle}/embedded_files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(weft_studio PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 target_link_libraries(weft_cli PRIVATE weft_studio)
+install(FILES ${bundle}/licences.txt DESTINATION share/doc/weft/licences RENAME studio.txt)

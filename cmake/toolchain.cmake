@@ -12,6 +12,11 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
   # Position-independent code would otherwise not inline one exported function into another.
   add_compile_options($<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
+  # A project that fetches Weft and names no build type would otherwise get unoptimized kernels.
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    add_compile_options($<$<CONFIG:>:-O2>)
+    add_compile_definitions($<$<CONFIG:>:NDEBUG>)
+  endif()
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

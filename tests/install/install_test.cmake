@@ -20,6 +20,12 @@ if(NOT output STREQUAL "54")
   message(FATAL_ERROR "The consumer printed \"${output}\", not 7 + 10 + 15 + 22")
 endif()
 
+set(ENV{PKG_CONFIG_PATH} ${scratch}/moved/lib/pkgconfig)
+run(pkg-config --cflags --libs weft)
+separate_arguments(options UNIX_COMMAND "${flags} ${output}")
+run(${compiler} -std=c++20 ${CMAKE_CURRENT_LIST_DIR}/consumer/main.cpp ${options} -o ${scratch}/by_pkg_config)
+run(${scratch}/by_pkg_config WORKING_DIRECTORY ${scratch})
+
 if(with_mnist)
   run(${scratch}/moved/bin/weft train --data mnist --epochs 0 --out ${scratch}/untrained.safetensors)
 endif()
