@@ -4,6 +4,7 @@
 
 #include "cli/files.h"
 #include "cli/open_design.h"
+#include "model/source_paths.h"
 #include "studio/assets.h"
 #include "studio/folder.h"
 #include "studio/models.h"
@@ -81,7 +82,7 @@ Json read_document(Studio& studio, const fs::path& path) {
                           .stamp = stamp_of(path)};
   WeightedDesign weighted = cli::open_design(path);
   if (has_extension(path, ".safetensors")) note_task(weighted.design, load_model(path).task());
-  cli::move_sources(weighted.design, path, "here");
+  move_sources(weighted.design, path, "here");
   std::vector<std::string> notes;
   if (is_design && !Json::accept(std::ifstream(path))) notes.emplace_back("The file has comments, which saving drops.");
   return in_full(studio, studio.documents.create(document, page_json(weighted.design), weighted.weights, true), notes);
@@ -155,7 +156,7 @@ Json save_document(Studio& studio, const Fields& request) {
   return summary_of(update_document(studio, request, [&](Document& document) {
     const fs::path path = file_to_save(document, request);
     WeightedDesign weighted = with_fitting_weights(Subject(studio, request).stored);
-    cli::move_sources(weighted.design, "here", path);
+    move_sources(weighted.design, "here", path);
     save_design(path, weighted);
     document.name = path.stem().string();
     document.file = path.generic_string();

@@ -9,9 +9,27 @@
 #include "studio/studio.h"
 #include "studio/subject.h"
 #include "train/new_head.h"
-#include "weft/exchange/onnx_export.h"
+#include "weft/exchange/export.h"
 
 namespace weft::studio {
+namespace {
+
+/// Throws unless all that the export may write lies in the studio's folder, and replaces nothing unasked.
+void require_room(const ExportFormat& format, const fs::path& path, const Fields& request) {
+  // A folder's export keeps what it did not write itself.
+  if (format.ending == "/") {
+    confined_tree(path);
+    return;
+  }
+  destination_of(request);
+  if (format.beside.empty()) return;
+  const fs::path second = confined(fs::path(path).replace_extension(format.beside));
+  if (fs::exists(second) && !request.flag("overwrite")) {
+    throw Refusal(Refusal::Kind::exists, fmt::format("{} exists already", second.string()));
+  }
+}
+
+}  // namespace
 
 Json give_new_head(Studio& studio, const Fields& request) {
   const DeviceScope shared(shared_host());
@@ -47,21 +65,20 @@ Json give_new_head(Studio& studio, const Fields& request) {
 }
 
 Json export_file(Studio& studio, const Fields& request) {
-  const fs::path path = destination_of(request);
+  const std::string name = request.text("path");
+  fs::path path = confined(name);
   const DeviceScope on_host(studio.devices.new_cpu());
-  std::vector<std::string> notes;
   if (has_extension(path, ".safetensors")) {
-    save_model(path, chosen_model(studio, request));
-  } else if (!has_extension(path, ".onnx")) {
-    fail("cannot export to {}: the name must end in .onnx or .safetensors", path.string());
-  } else if (request.has("run")) {
-    notes = export_onnx(path, chosen_model(studio, request)).notes;
-  } else {
-    const WeightedDesign weighted = Subject(studio, request).fitted_set();
-    confine_sources(weighted.design.sets.front(), {});
-    notes = export_onnx(path, weighted).notes;
+    save_model(destination_of(request), chosen_model(studio, request));
+    return {{"path", path.generic_string()}, {"notes", Json::array()}};
   }
-  return {{"path", path.generic_string()}, {"notes", notes}};
+  if (name.ends_with('/')) path /= "";
+  const ExportFormat& format = export_format_of(path);
+  require_room(format, path, request);
+  const WeightedDesign weighted =
+      request.has("run") ? answering_design(chosen_model(studio, request)) : Subject(studio, request).fitted_set();
+  confine_sources(weighted.design.sets.front(), {});
+  return {{"path", path.generic_string()}, {"notes", format.write(path, weighted, {}).notes}};
 }
 
 }  // namespace weft::studio

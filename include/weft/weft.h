@@ -12,6 +12,7 @@
 #include "weft/dtype.h"
 #include "weft/elementwise.h"
 #include "weft/error.h"
+#include "weft/exchange/export.h"
 #include "weft/exchange/onnx_export.h"
 #include "weft/exchange/onnx_import.h"
 #include "weft/exchange/trace.h"

@@ -18,7 +18,7 @@ TEST_F(Export, GivesWhatPredictDoesThroughOnnxAndDesigns) {
   }
   succeed("weft export m.weft --set batch=1 --out one.onnx");
   EXPECT_EQ(succeed("weft export one.onnx --out freed.onnx --json").records().at(0)["batches"], record["batches"]);
-  expect_failure("weft export m.safetensors --out m.pth", 1, "the format .pth");
+  expect_failure("weft export m.safetensors --out m.tflite", 1, "must end in one of .onnx");
   expect_failure("weft export m.onnx --out m.onnx", 1, "would destroy the input");
   expect_failure("weft export m.weft --set depth=2 --out n.onnx", 1, "no variable \"depth\"");
 }

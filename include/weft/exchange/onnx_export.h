@@ -2,32 +2,13 @@
 
 #include <concepts>
 #include <filesystem>
-#include <string>
 #include <vector>
 
-#include "weft/exchange/trace.h"
+#include "weft/exchange/export.h"
 
 // Before a file is written, its bytes are imported again and compared with the original, on seeded inputs at batch 1
 // and batch 7. Saving is atomic. The calling thread's random numbers are left as they were.
 namespace weft {
-
-struct ExportOptions {
-  /// The first set if empty.
-  std::string set{};
-  /// Values for variables, as `--set` takes them, and for free sizes that are to be fixed.
-  TextMap variables{};
-};
-
-struct ExportReport {
-  Index opset = 0;
-  Index nodes = 0;
-  /// False if the original cannot be run, so that only the file's structure was checked.
-  bool is_compared = false;
-  /// The batch sizes at which it was compared, if the inputs have a free size.
-  std::vector<Index> batches{};
-  /// What a user should know, such as why it could not be run, or what is computed in float32.
-  std::vector<std::string> notes{};
-};
 
 /// The active graphs of one set, joined by their buffers, in evaluation mode. A design with no weights gets the random
 /// ones of seed 0. Throws a list of the nodes that ONNX cannot express.
