@@ -59,9 +59,13 @@ crosscheck: build peers
 	cmake --build $(BUILD) --parallel $(JOBS) --target exchange_tests operators_tests
 	crosscheck/run $(WEFT) --device $(DEVICE)
 
-# WORKLOADS limits the race to some names from bench/workloads.json.
+# ROWS limits it to some of bench/all's. WORKLOADS, or a GPU as DEVICE, runs only the race of bench/workloads.json.
 bench: build peers
+ifeq ($(DEVICE)$(WORKLOADS),cpu)
+	bench/all --weft $(WEFT) --out $(BUILD)/bench $(ROWS)
+else
 	bench/race --weft $(WEFT) --device $(DEVICE) $(WORKLOADS)
+endif
 
 # Makes a folder to copy to any machine with a GPU, and runs it here. CHECK holds arguments for its `run`.
 gpu-check:

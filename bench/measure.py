@@ -6,6 +6,7 @@ import os
 import statistics
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 PEERS_ROOT = Path(os.environ.get("WEFT_PEERS", Path.home() / ".cache/weft-peers"))
 # Peers run at their best: glibc keeps freed blocks instead of faulting them in again every step.
@@ -25,14 +26,28 @@ def geometric_mean(ratios: Iterable[float]) -> float:
     return math.exp(statistics.fmean(map(math.log, ratios)))
 
 
-def report(case: str, weft: float, peers: dict[str, float], unit: str = "us", flops: float = 0) -> float:
-    """Print one comparison, in which less is better, and give the best peer's figure over Weft's."""
-    ratio = min(peers.values()) / weft
-    cells = [
-        f"{side} {figure:,.{2 if figure < 100 else 0}f} {unit}" for side, figure in (peers | {"weft": weft}).items()
-    ]
-    print(f"{case:<12}", " | ".join(cells), f"=> {ratio:.2f}x", flush=True)
+class Case(NamedTuple):
+    """One comparison, in which less is better."""
+
+    name: str
+    weft: float
+    peers: dict[str, float]
+    unit: str
+    flops: float
+
+    def ratio(self) -> float:
+        return min(self.peers.values()) / self.weft
+
+    def written(self, figure: float) -> str:
+        return f"{figure:,.{2 if figure < 10 else 1 if figure < 100 else 0}f} {self.unit}"
+
+
+def report(name: str, weft: float, peers: dict[str, float], unit: str = "µs", flops: float = 0) -> float:
+    """Print and record a case, and give its ratio."""
+    case = Case(name, weft, peers, unit, flops)
+    cells = [f"{side} {case.written(figure)}" for side, figure in (peers | {"weft": weft}).items()]
+    print(f"{name:<12}", " | ".join(cells), f"=> {case.ratio():.2f}x", flush=True)
     if path := os.environ.get("WEFT_BENCH_RECORD"):
         with Path(path).open("a", encoding="utf-8") as file:
-            print(json.dumps({"case": case, "weft": weft, "peers": peers, "unit": unit, "flops": flops}), file=file)
-    return ratio
+            print(json.dumps(case._asdict()), file=file)
+    return case.ratio()

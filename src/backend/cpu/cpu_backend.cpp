@@ -1,20 +1,33 @@
 #include "backend/cpu/cpu_backend.h"
 
 #include <fmt/format.h>
+#include <hwy/targets.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "backend/cpu/plan_runner.h"
 #include "backend/cpu/simd.h"
 #include "compiler/plan.h"
+#include "core/fail.h"
 #include "core/system.h"
 
 namespace weft::cpu {
 namespace {
 
+const Simd& allowed_simd() {
+  if (const char* value = std::getenv("WEFT_INSTRUCTIONS")) {
+    const std::string_view most = value;
+    if (most != "avx2" && most != "sse4") fail("WEFT_INSTRUCTIONS must be avx2 or sse4, not \"{}\"", most);
+    // Newer sets have lower bits.
+    hwy::DisableTargets((most == "avx2" ? HWY_AVX2 : HWY_SSE4) - 1);
+  }
+  return best_simd();
+}
+
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(int workers) : simd_(best_simd()), workers_(workers), arena_(memory_) {}
+  explicit CpuBackend(int workers) : simd_(allowed_simd()), workers_(workers), arena_(memory_) {}
 
   std::string id() const override { return "cpu"; }
 
