@@ -39,7 +39,8 @@ def draw_line(line: Line, y: int) -> list[str]:
 def draw_chart(lines: list[Line]) -> str:
     height = TOP + PITCH * len(lines) + 8
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}">',
+        "<style>text { font: 13px sans-serif }</style>",
         '<rect width="100%" height="100%" fill="white"/>',
         text(WIDTH / 2, 18, "Weft over the fastest peer: each case (dots) and their geometric mean (bars)", "middle"),
     ]
