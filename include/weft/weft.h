@@ -13,6 +13,7 @@
 #include "weft/elementwise.h"
 #include "weft/error.h"
 #include "weft/exchange/export.h"
+#include "weft/exchange/header_export.h"
 #include "weft/exchange/onnx_export.h"
 #include "weft/exchange/onnx_import.h"
 #include "weft/exchange/trace.h"

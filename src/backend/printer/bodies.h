@@ -31,6 +31,9 @@ void print_body(const Nest& nest, const Share& share, const ScanBody& body);
 void print_body(const Nest& nest, const Share& share, const SortBody& body);
 void print_body(const Nest& nest, const Share& share, const NumberedBody& body);
 
+/// Applies a product's epilogue to one sum, and stores it.
+void store_sum(const Nest& nest, const ProductBody& body, const Offsets& at, const Text& part, Text sum);
+
 void finish(const Nest& nest, const Share& share, const MapBody& body);
 void finish(const Nest& nest, const Share& share, const ProductBody& body);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/printer/arithmetic.h"
+#include "backend/printer/cpp_dialect.h"
 
 namespace weft::printer {
 
@@ -43,6 +44,7 @@ Text Nest::pointer_to(const Access& operand, bool writes) const {
   const Buffer& buffer = plan_.buffer_of(operand);
   const std::string_view type = type_name(buffer.type);
   if (buffer.kind == Buffer::Kind::constant) return source_.constant(buffer.values.front(), buffer.type);
+  if (source_.is_serial()) return source_.fresh(writes ? "to" : "from");
 
   const auto size = static_cast<Index>(size_of(buffer.type));
   const Text base = buffer.is_local ? "local_bytes" : source_.array(array_of(buffer));
@@ -72,7 +74,23 @@ void Nest::advance(Offsets& offsets, const Loop& loop, const Text& turn) const {
     offsets[list] = plus(offsets[list], times(turn, loop.strides[list]));
 }
 
+Offsets Nest::moved(Offsets offsets, int loop, const Text& turn) const {
+  advance(offsets, loops_[loop], turn);
+  return offsets;
+}
+
+Offsets Nest::open_loops(std::span<const int> loops, Offsets offsets) const {
+  for (const int loop : loops) {
+    const Text turn = source_.fresh("turn");
+    if (loop == loops.back() && loops_[loop].role == LoopRole::batch) keep_rolled(source_, kernel_.extents[loop]);
+    source_.open("for (count {0} = 0; {0} < {1}; ++{0})", turn, loops_[loop].extent);
+    advance(offsets, loops_[loop], turn);
+  }
+  return offsets;
+}
+
 Offsets Nest::locate(LoopRole role, const Text& turn) const {
+  if (batch_ && role == LoopRole::batch) return *batch_;
   Offsets offsets(lists_, "0");
   const auto outermost = std::ranges::find(loops_, role, &Loop::role);
   Text rest = turn;
@@ -128,7 +146,19 @@ void Nest::store_total(std::size_t operand, const Text& offset, const Text& part
         apply_reduction(source_, reduction, buffer.type, source_.let(type_name(buffer.type), "v", earlier), total));
 }
 
-void Nest::raise(int fault) const { source_.line("RAISE((GLOBAL i32*){}, {});", source_.array(fault_array), fault); }
+void Nest::raise(int fault) const {
+  if (!source_.is_serial()) return source_.line("RAISE((GLOBAL i32*){}, {});", source_.array(fault_array), fault);
+  // Equal checks take one number, so that the steps of an unrolled loop have one text.
+  source_.line("fault = {};", std::ranges::find(plan_.faults, plan_.faults[fault]) - plan_.faults.begin());
+}
+
+std::vector<int> loops_in(const Kernel& kernel, LoopRole role) {
+  std::vector<int> loops;
+  for (int loop = 0; loop < std::ssize(kernel.extents); ++loop) {
+    if (kernel.role_of(loop) == role) loops.push_back(loop);
+  }
+  return loops;
+}
 
 Offsets plus(Offsets a, const Offsets& b) {
   for (std::size_t list = 0; list < a.size(); ++list) a[list] = plus(a[list], b[list]);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "backend/printer/source.h"
@@ -21,7 +22,7 @@ using Offsets = std::vector<Text>;
 /// One kernel's loops and arrays, in a source's terms. A tile's code must have `tile`, `tile_rows` and `continues`.
 class Nest {
  public:
-  /// Declares a pointer for each operand.
+  /// Declares a pointer for each operand. A serial source has them as parameters.
   Nest(Source& source, const Kernel& kernel, const Plan& plan);
 
   Source& source() const { return source_; }
@@ -30,6 +31,15 @@ class Nest {
   std::size_t write(std::size_t number = 0) const { return kernel_.reads.size() + number; }
   const Buffer& buffer_of(std::size_t operand) const;
   DType type_of(std::size_t operand) const { return buffer_of(operand).type; }
+  const Text& pointer(std::size_t operand) const { return pointers_[operand]; }
+
+  /// The offsets at the first turn of every loop.
+  Offsets origin() const { return Offsets(lists_, "0"); }
+  Offsets moved(Offsets offsets, int loop, const Text& turn) const;
+  /// Opens a `for` statement for each of these loops, and gives the offsets inside them.
+  Offsets open_loops(std::span<const int> loops, Offsets offsets) const;
+  /// From now on `locate` gives these offsets for the batch, whose loops are open.
+  void stand_at(Offsets offsets) { batch_ = std::move(offsets); }
 
   Text turns(LoopRole role) const;
   /// The offsets at the turn with this row-major number, among the loops in a role.
@@ -60,7 +70,11 @@ class Nest {
   std::vector<Loop> loops_;
   /// For a constant, its value instead.
   std::vector<Text> pointers_;
+  std::optional<Offsets> batch_;
 };
+
+/// The numbers of a kernel's loops in a role, outermost first.
+std::vector<int> loops_in(const Kernel& kernel, LoopRole role);
 
 Offsets plus(Offsets a, const Offsets& b);
 

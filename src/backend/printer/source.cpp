@@ -58,6 +58,12 @@ Text times(const Text& a, const Text& b) {
 
 Text quotient_up(const Text& a, const Text& b) { return b == "1" ? a : fmt::format("(({} + {} - 1) / {})", a, b, b); }
 
+Source Source::serial() {
+  Source source(false);
+  source.is_serial_ = true;
+  return source;
+}
+
 void Source::add_line(std::string_view text) { statements_.append(2 * depth_, ' ').append(text) += '\n'; }
 
 void Source::close(std::size_t blocks) {
@@ -87,7 +93,7 @@ Text Source::argument(std::int64_t value) {
 }
 
 Text Source::number(Index value) {
-  if (value == 0 || value == 1) return std::to_string(value);
+  if (value == 0 || value == 1 || (is_serial_ && value > 0)) return std::to_string(value);
   // A product of plain literals would be worked out in 32 bits.
   return fmt::format("((count){})", wide_number(value));
 }

@@ -25,6 +25,9 @@ class Source {
   /// Otherwise the first `offset_arguments` of its `offset`s do.
   explicit Source(bool takes_shapes, std::size_t offset_arguments = 0)
       : takes_shapes_(takes_shapes), offset_arguments_(offset_arguments) {}
+  /// The body of a C++ function that one thread runs.
+  static Source serial();
+  bool is_serial() const { return is_serial_; }
 
   template <class... Values>
   void line(fmt::format_string<Values...> format, Values&&... values) {
@@ -63,6 +66,8 @@ class Source {
 
   /// The whole kernel, without the prelude.
   std::string text(Index group_size) const;
+  const std::string& statements() const { return statements_; }
+  const std::vector<std::string_view>& functions() const { return functions_; }
   const std::vector<int>& arrays() const { return arrays_; }
   const std::vector<std::int64_t>& numbers() const { return numbers_; }
 
@@ -79,6 +84,7 @@ class Source {
   std::vector<int> arrays_;
   std::vector<std::int64_t> numbers_;
   bool is_far_ = false;
+  bool is_serial_ = false;
   Index local_bytes_ = 0;
 };
 

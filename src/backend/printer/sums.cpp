@@ -101,20 +101,14 @@ class Block {
 
   /// Applies the epilogue to the sum in this place of the block, and stores it.
   void store(const ProductBody& body, const Share& share, const Text& row_place, const Text& column_place,
-             Text sum) const {
+             const Text& sum) const {
     Source& source = nest_.source();
     const Text own_row = row_at(row_place);
     const Text own_column = column_at(column_place);
     source.open("if ({} < {} && {} < {})", own_row, nest_.turns(row), own_column, nest_.turns(column));
     const Offsets in_row = nest_.locate(row, own_row);
     const Offsets at = plus(plus(batch_, in_row), nest_.locate(column, own_column));
-    const DType type = nest_.type_of(nest_.write());
-    if (body.adds || body.gates) {
-      sum = apply_function(source, body.adds ? Function::add : Function::relu_gradient, type,
-                           std::array{sum, nest_.load(2, at[2])});
-    }
-    if (body.rectifies) sum = apply_function(source, Function::relu, type, std::array{sum});
-    nest_.store_total(nest_.write(), at[nest_.write()], share.part, Reduction::sum, sum);
+    store_sum(nest_, body, at, share.part, sum);
     source.close();
   }
 
@@ -127,6 +121,19 @@ class Block {
 };
 
 }  // namespace
+
+void store_sum(const Nest& nest, const ProductBody& body, const Offsets& at, const Text& part, Text sum) {
+  Source& source = nest.source();
+  const std::size_t write = nest.write();
+  const DType type = nest.type_of(write);
+  if (body.adds || body.gates) {
+    sum = apply_function(source, body.adds ? Function::add : Function::relu_gradient, type,
+                         std::array{sum, nest.load(2, at[2])});
+  }
+  if (body.rectifies) sum = apply_function(source, Function::relu, type, std::array{sum});
+  if (body.accumulates) sum = apply_reduction(source, Reduction::sum, type, nest.load(write, at[write]), sum);
+  nest.store_total(write, at[write], part, Reduction::sum, sum);
+}
 
 Index items_of(const Kernel& kernel) {
   const Threading& threading = kernel.threading;

@@ -38,7 +38,10 @@ void print_body(const Nest& nest, const Share& share, const WindowBody& body) {
     const Text value = nest.load(0, at[0]);
     const Text choice = has_choice ? nest.load(1, at[1]) : "";
     return for_each_tap(source, body, type, [&](const Text& offset, const Text& number) {
-      nest.store(write, plus(at[write], offset), has_choice ? if_chosen(source, type, choice, number, value) : value);
+      const Text place = plus(at[write], offset);
+      Text sent = has_choice ? if_chosen(source, type, choice, number, value) : value;
+      if (body.accumulates) sent = apply_reduction(source, Reduction::sum, type, nest.load(write, place), sent);
+      nest.store(write, place, sent);
     });
   }
 
@@ -54,6 +57,11 @@ void print_body(const Nest& nest, const Share& share, const WindowBody& body) {
       return source.line("{} += {};", total, counted);
     }
     // NaN beats everything.
+    if (source.is_serial() && body.kind == Kind::maximum && nest.kernel().writes.size() == 1) {
+      // A processor has one instruction for the first line, where it would have to guess at a branch.
+      source.line("{1} = {0} > {1} ? {0} : {1};", value, total);
+      return source.line("{1} = {0} != {0} ? {0} : {1};", value, total);
+    }
     source.line("if ({0} > {1} || {0} != {0}) {{ {1} = {0}; {2} = {3}; }}", value, total, chosen, number);
   });
   nest.store(write, at[write], body.kind == Kind::choice ? chosen : total);
