@@ -73,6 +73,8 @@ if(WEFT_CLI)
   install(TARGETS weft_cli EXPORT weft-targets)
 endif()
 
+include(cmake/warrior.cmake)
+
 if(WEFT_MNIST)
   set(mnist_folder ${PROJECT_BINARY_DIR}/share/weft/mnist)
   add_custom_command(
