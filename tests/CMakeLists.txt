@@ -55,6 +55,7 @@ if(OCLGRIND)
 endif()
 
 add_subdirectory(cuda)
+add_subdirectory(warrior)
 
 if(TARGET learn_image)
   add_dependencies(examples_tests learn_image)
