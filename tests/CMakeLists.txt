@@ -57,6 +57,8 @@ endif()
 add_subdirectory(cuda)
 add_subdirectory(warrior)
 
+target_compile_definitions(header_tests PRIVATE WEFT_COMPILER="${CMAKE_CXX_COMPILER}")
+
 if(TARGET learn_image)
   add_dependencies(examples_tests learn_image)
   target_compile_definitions(examples_tests PRIVATE LEARN_IMAGE_PROGRAM="$<TARGET_FILE:learn_image>")
@@ -67,6 +69,7 @@ target_compile_definitions(cli_tests PRIVATE WEFT_SOURCE="${PROJECT_SOURCE_DIR}"
 if(TARGET cli_tests AND TARGET weft_cli)
   add_dependencies(cli_tests weft_product)
   add_dependencies(exchange_tests weft_cli)
+  add_dependencies(header_tests weft_cli)
 endif()
 
 target_link_libraries(studio_server_tests PRIVATE PkgConfig::httplib)

@@ -6,6 +6,7 @@
 #include "core/fail.h"
 #include "model/extension.h"
 #include "model/source_paths.h"
+#include "weft/exchange/header_export.h"
 
 namespace weft {
 

@@ -1,4 +1,5 @@
 // A line for each `ExportFormat`: the function that writes it, then its ending, a second file's, its name and its help.
 WEFT_EXPORT(export_onnx, ".onnx", "", "ONNX", "For ONNX Runtime and other engines")
+WEFT_EXPORT(export_header, ".h", "", "C++ header", "One file for your own program, which needs no library")
 
 WEFT_EXPORT(export_editable, ".weft", ".weights.safetensors", "Design", "To edit, with any weights beside it")

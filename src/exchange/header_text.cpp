@@ -59,10 +59,10 @@ class LoanOf<false> {{
   LoanOf() {{
     constexpr std::size_t fitting = (std::size_t{{256}} << 20) / sizeof(Slot);
     constexpr std::size_t size = fitting < 1 ? 1 : fitting > 64 ? 64 : fitting;
-    static Slot slots[size];
+    static Slot pool[size];
     for (std::size_t at = 0; slot_ == nullptr; at = (at + 1) % size) {{
-      std::atomic<bool>& is_lent = slots[at].is_lent;
-      if (!is_lent.load(std::memory_order_relaxed) && !is_lent.exchange(true, std::memory_order_acquire)) slot_ = slots + at;
+      std::atomic<bool>& is_lent = pool[at].is_lent;
+      if (!is_lent.load(std::memory_order_relaxed) && !is_lent.exchange(true, std::memory_order_acquire)) slot_ = pool + at;
     }}
   }}
   ~LoanOf() {{ slot_->is_lent.store(false, std::memory_order_release); }}

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "weft/exchange/onnx_export.h"
+#include "weft/exchange/export.h"
 
 // One C++17 header that needs only the standard library, in a namespace named after the file. Saving is atomic, and
 // the calling thread's random numbers are left as they were.

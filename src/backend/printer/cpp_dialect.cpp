@@ -11,12 +11,11 @@ constexpr std::string_view quiet_warnings = R"(#if defined(__GNUC__) || defined(
 #pragma GCC diagnostic ignored "-Wold-style-cast"
 #pragma GCC diagnostic ignored "-Wsign-compare"
 #pragma GCC diagnostic ignored "-Wsign-conversion"
+#pragma GCC diagnostic ignored "-Wtautological-compare"
 #pragma GCC diagnostic ignored "-Wtype-limits"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wunused-variable"
-#ifdef __clang__
-#pragma GCC diagnostic ignored "-Wtautological-compare"
-#else
+#ifndef __clang__
 #pragma GCC diagnostic ignored "-Wuseless-cast"
 #endif
 #elif defined(_MSC_VER)

@@ -14,11 +14,12 @@ void print_sums(const Nest& nest, const ProductBody& body, bool as_dots) {
   for (const LoopRole role : {LoopRole::row, LoopRole::column, LoopRole::batch})
     std::ranges::copy(loops_in(nest.kernel(), role), std::back_inserter(loops));
   const Offsets start = nest.open_loops(loops, nest.origin());
-  source.line("{} sum = 0;", type_name(nest.type_of(nest.write())));
+  const std::string_view type = type_name(nest.type_of(nest.write()));
   if (as_dots) {
-    source.line("sum = dot<{}>({}, {});", nest.kernel().turns(LoopRole::term), plus(nest.pointer(0), start[0]),
-                plus(nest.pointer(1), start[1]));
+    source.line("const {} sum = dot<{}>({}, {});", type, nest.kernel().turns(LoopRole::term),
+                plus(nest.pointer(0), start[0]), plus(nest.pointer(1), start[1]));
   } else {
+    source.line("{} sum = 0;", type);
     nest.for_each_term("0", "1", [&](const Offsets& term) {
       const Text first = nest.load(0, plus(start[0], term[0]));
       source.line("sum = fma({}, {}, sum);", first, nest.load(1, plus(start[1], term[1])));
