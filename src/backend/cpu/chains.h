@@ -31,12 +31,16 @@ constexpr std::array chains = [] {
   constexpr int single = Chain::single;
   constexpr Chain::Link first_moment{moving_average, {run, run, single}, true};
   constexpr Chain::Link second_moment{moving_square_average, {run, run, single}, true};
+  constexpr Chain::Link decay{moving_average, {run, single, single}};
   constexpr Chain::Link centre{subtract, {run, single}};
   return std::array{
       // Adam, and AdamW.
       Chain{4,
             {{first_moment, second_moment, {divide_by_root, {0, 1, single}}, {multiply_add, {2, single, run}, true}}}},
       Chain{3, {{first_moment, second_moment, {divide_by_root, {0, 1, single}, true}}}},
+      // Momentum that keeps its last step, with the gradient still to be scaled or not.
+      Chain{4, {{{multiply, {run, single}}, decay, {add, {0, 1}, true}, {add, {run, 2}, true}}}},
+      Chain{3, {{decay, {add, {run, 0}, true}, {add, {run, 1}, true}}}},
       // Normalization, and its gradient.
       Chain{3, {{centre, {multiply_add, {0, single, single}}, {relu, {1}, true}}}},
       Chain{3, {{centre, {multiply_add, {0, single, single}}, {multiply_add, {run, single, 1}, true}}}},
