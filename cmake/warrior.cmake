@@ -26,3 +26,4 @@ foreach(tier CPU DML)
 endforeach()
 
 install(FILES apps/warrior/warrior.h TYPE INCLUDE)
+install(DIRECTORY metatrader DESTINATION share/weft)

@@ -16,6 +16,8 @@ namespace {
 constexpr Index rate_count = 4;
 // Asking how much memory is free takes as long as clearing a small buffer.
 constexpr std::size_t surely_free_bytes = std::size_t{16} << 20;
+// In float64, the step is a page and an eighth.
+constexpr Index least_staggered = 1 << 15, stagger_step = 576;
 
 }  // namespace
 
@@ -27,7 +29,9 @@ Buffer Buffers::zeros(Index length) const {
     const auto [total, used] = device_.memory();
     require(used + bytes <= total, WARRIOR_OUT_OF_MEMORY);
   }
-  const Tensor elements = constant(device_, 0, {length}, type_);
+  // Large blocks all start on a page, and a load waits for an earlier store to the same place in another page.
+  const Index stagger = length < least_staggered ? 0 : last_handle_ % 8 * stagger_step;
+  const Tensor elements = constant(device_, 0, {stagger + length}, type_).slice(0, stagger, stagger + length);
   return {elements, elements.state().data(), length};
 }
 

@@ -13,9 +13,6 @@ namespace {
 using namespace weft;
 using namespace weft::warrior;
 
-// The gradient of a pooling keeps three numbers for each cell of each window.
-constexpr Index most_pooled_cells = Index{1} << 25;
-
 Array dense_weights(const Context& context, int handle, Index units, Index inputs) {
   return context.matrix(handle, units, inputs + 1);
 }
@@ -39,6 +36,7 @@ Array lstm_weights(const Context& context, int handle, Index hidden, Index input
 
 Array lstm_gates(const Context& context, int handle, Index hidden) { return context.vector(handle, 4 * hidden); }
 Array lstm_memory(const Context& context, int handle, Index hidden) { return context.vector(handle, 2 * hidden); }
+Array momentum_rates(Context& context, double rate, double momentum) { return context.rates(rate, 1 - momentum); }
 Array adam_rates(Context& context, double rate, double b1, double b2) { return context.rates(rate, 1 - b1, 1 - b2); }
 
 /// No window sees more than the whole input.
@@ -101,7 +99,7 @@ int TIER(UpdateWeightsMomentum)(int64_t ctx, int w, int g, int x, int dw, int in
   return call(ctx, [&](Context& c) {
     const auto like_w = [&](int handle) { return dense_weights(c, handle, neurons, inputs); };
     c.run<formula::dense_momentum>(
-        {c.vector(g, neurons), c.vector(x, inputs), c.rates(lr, momentum), like_w(dw), like_w(w)});
+        {c.vector(g, neurons), c.vector(x, inputs), momentum_rates(c, lr, momentum), like_w(dw), like_w(w)});
   });
 }
 
@@ -139,7 +137,7 @@ int TIER(UpdateWeightsConvMomentum)(int64_t ctx, int w, int g, int x, int dw, in
   return call(ctx, [&](Context& c) {
     const auto like_w = [&](int handle) { return filters(c, handle, windowOut, windowIn, step); };
     c.run<formula::conv_momentum>({conv_gradients(c, g, inputs, windowOut, windowIn, step), c.vector(x, inputs),
-                                   c.rates(lr, momentum), like_w(dw), like_w(w)},
+                                   momentum_rates(c, lr, momentum), like_w(dw), like_w(w)},
                                   step);
   });
 }
@@ -164,10 +162,9 @@ int TIER(FeedForwardProof)(int64_t ctx, int x, int o, int inputs, int window, in
 int TIER(CalcInputGradientProof)(int64_t ctx, int x, int g, int o, int ig, int outputs, int window, int step,
                                  int inputs) {
   return call(ctx, [&](Context& c) {
-    const Index width = pooled_width(window, step, inputs);
-    require(width * outputs <= most_pooled_cells, WARRIOR_OUT_OF_MEMORY);
     c.run<formula::pool_gradient>(
-        {c.vector(x, inputs), c.vector(g, outputs), c.vector(o, outputs), c.vector(ig, inputs)}, width, step);
+        {c.vector(x, inputs), c.vector(g, outputs), c.vector(o, outputs), c.vector(ig, inputs)},
+        pooled_width(window, step, inputs), step);
   });
 }
 
@@ -217,6 +214,7 @@ int TIER(LSTMUpdateWeightsAdam)(int64_t ctx, int w, int wGrad, int m, int v, dou
 
 int TIER(LSTMUpdateWeightsMomentum)(int64_t ctx, int w, int wGrad, int dw, double lr, double momentum, int total) {
   return call(ctx, [&](Context& c) {
-    c.run<formula::momentum>({c.vector(wGrad, total), c.rates(lr, momentum), c.vector(dw, total), c.vector(w, total)});
+    c.run<formula::momentum>(
+        {c.vector(wGrad, total), momentum_rates(c, lr, momentum), c.vector(dw, total), c.vector(w, total)});
   });
 }

@@ -5,13 +5,12 @@
 
 #include "tensor/primitives.h"
 #include "tensor/window_primitives.h"
-#include "warrior/warrior.h"
+#include "warrior/refusal.h"
 #include "weft/ops/activation.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/comparison.h"
 #include "weft/ops/convolution.h"
 #include "weft/ops/layout.h"
-#include "weft/ops/pooling.h"
 #include "weft/ops/product.h"
 
 namespace weft::warrior::formula {
@@ -21,6 +20,8 @@ using primitive::map;
 
 constexpr double leak = 0.01;
 constexpr double adam_guard = 1e-8;
+// Each pooling window that a cell lies in adds a few kernels to the plan, and each listed cell 24 bytes to its memory.
+constexpr Index most_overlaps = 32, most_listed_cells = Index{1} << 25;
 
 Tensor activated(const Tensor& z, Index activation) {
   switch (activation) {
@@ -62,9 +63,15 @@ Tensor weighted_sums(const Tensor& w, const Tensor& x) {
 }
 Tensor sums_backwards(const Tensor& g, const Tensor& columns) { return matmul(g.unsqueeze(0), columns).squeeze(0); }
 
-Tensor dense_gradient(const Tensor& g, const Tensor& x) { return g.unsqueeze(1) * primitive::pad(x, {0}, {1}, 1); }
+Tensor dense_gradient(const Tensor& g, const Tensor& x) { return primitive::pad(x, {0}, {1}, 1) * g.unsqueeze(1); }
 
 Tensor entry(const Tensor& vector, Index number) { return vector.slice(0, number, number + 1).reshape({}); }
+
+void momentum_step(const Tensor& change, const Tensor& rates, Tensor& dw, Tensor& w) {
+  // An average with zero is a product that never decays into slow subnormal numbers.
+  dw = change + map(Function::moving_average, dw, primitive::scalar(0, dw), entry(rates, 1));
+  w = w + dw;
+}
 
 /// The first `size` rows of x, with `filler` for those that it lacks.
 Tensor fitted(const Tensor& x, Index size, double filler = 0) {
@@ -98,6 +105,33 @@ Tensor conv_gradient(const Tensor& g, const Tensor& x, const Tensor& w, Index st
   return concatenate({taps.squeeze(0), primitive::reduce(Reduction::sum, g, axis_bit(0)).transpose()}, 1);
 }
 
+/// Every tied maximum gets the whole gradient, where the engine's own pooling picks the first.
+Tensor share(const Tensor& x, const Tensor& g, const Tensor& o) { return where(equal(x, o), g, 0); }
+
+/// With x in rows of one step, a window is a few rows, and each of those is one pass.
+Tensor shares_by_shifting(const Tensor& x, const Tensor& g, const Tensor& o, Index window, const Windows& windows) {
+  const Index step = windows.count == 1 ? window : windows.step;
+  const Index passes = divide_up(window, step), rows = windows.count + passes - 1;
+  const Tensor grid = fitted(x, rows * step).reshape({rows, step});
+  Tensor total;
+  for (Index pass = 0; pass < passes; ++pass) {
+    const Index width = std::min(step, window - pass * step);
+    const Tensor cells = grid.slice(0, pass, pass + windows.count).slice(1, 0, width);
+    const Tensor part =
+        primitive::pad(share(cells, g.unsqueeze(1), o.unsqueeze(1)), {pass, 0}, {passes - 1 - pass, step - width});
+    total = pass == 0 ? part : total + part;
+  }
+  return total.reshape({rows * step});
+}
+
+/// For any overlap, at the cost of listing every cell of every window.
+Tensor shares_by_place(const Tensor& x, const Tensor& g, const Tensor& o, Index window, const Windows& windows) {
+  require(window * windows.count <= most_listed_cells, WARRIOR_OUT_OF_MEMORY);
+  const Tensor places = Tensor::arange(window).unsqueeze(1) + Tensor::arange(windows.count) * windows.step;
+  const Tensor cells = primitive::gather(fitted(x, windows.reach), places, 0);
+  return primitive::scatter(Reduction::sum, share(cells, g, o), places, 0, windows.reach);
+}
+
 /// One of the equal parts of a vector.
 Tensor block(const Tensor& vector, Index number, Index size) {
   return vector.slice(0, number * size, (number + 1) * size);
@@ -128,8 +162,7 @@ void hidden_gradient(const Tensor& w, const Tensor& g, const Tensor& o, Tensor& 
 }
 
 void momentum(const Tensor& gradient, const Tensor& rates, Tensor& dw, Tensor& w) {
-  dw = map(Function::multiply_add, gradient, entry(rates, 0), dw * entry(rates, 1));
-  w = w + dw;
+  momentum_step(gradient * entry(rates, 0), rates, dw, w);
 }
 
 void adam(const Tensor& gradient, const Tensor& rates, Tensor& m, Tensor& v, Tensor& w) {
@@ -139,7 +172,7 @@ void adam(const Tensor& gradient, const Tensor& rates, Tensor& m, Tensor& v, Ten
 }
 
 void dense_momentum(const Tensor& g, const Tensor& x, const Tensor& rates, Tensor& dw, Tensor& w) {
-  momentum(dense_gradient(g, x), rates, dw, w);
+  momentum_step(dense_gradient(g * entry(rates, 0), x), rates, dw, w);
 }
 
 void dense_adam(const Tensor& g, const Tensor& x, const Tensor& rates, Tensor& m, Tensor& v, Tensor& w) {
@@ -171,17 +204,20 @@ void conv_adam(const Tensor& g, const Tensor& x, const Tensor& rates, Tensor& m,
 
 void pool(const Tensor& x, Tensor& o, Index window, Index step) {
   const Windows windows(x.size(0), o.size(0), window, step);
-  const Tensor padded = fitted(x, windows.reach, -std::numeric_limits<double>::infinity());
-  o = fitted(max_pool(as_signal(padded), window, {.stride = windows.step}).reshape({windows.count}), o.size(0));
+  // The engine's pooling fills its vectors with channels, and here there is one. So take a window at every place,
+  // doubling their width, and pick from those.
+  Tensor maxima = fitted(x, windows.reach, -std::numeric_limits<double>::infinity());
+  for (Index width = 1; width < window; width *= 2) {
+    const Index shift = std::min(width, window - width);
+    maxima = maximum(maxima.slice(0, 0, -shift), maxima.slice(0, shift, maxima.size(0)));
+  }
+  o = fitted(maxima.slice(0, 0, maxima.size(0), windows.step), o.size(0));
 }
 
-// The engine's own gradient goes to the first of tied maxima. This one goes to them all.
 void pool_gradient(const Tensor& x, const Tensor& g, const Tensor& o, Tensor& gradient, Index window, Index step) {
   const Windows windows(x.size(0), o.size(0), window, step);
-  const Tensor places = Tensor::arange(window).unsqueeze(1) + Tensor::arange(windows.count) * windows.step;
-  const Tensor seen = primitive::gather(fitted(x, windows.reach), places, 0);
-  const Tensor shares = where(equal(seen, fitted(o, windows.count)), fitted(g, windows.count), 0);
-  gradient = fitted(primitive::scatter(Reduction::sum, shares, places, 0, windows.reach), x.size(0));
+  const auto sum = windows.count == 1 || window <= most_overlaps * step ? shares_by_shifting : shares_by_place;
+  gradient = fitted(sum(x, fitted(g, windows.count), fitted(o, windows.count), window, windows), x.size(0));
 }
 
 void lstm_gates(const Tensor& w, const Tensor& hidden, const Tensor& x, Tensor& gates) {

@@ -10,7 +10,7 @@ void dense(const Tensor& w, const Tensor& x, Tensor& o, Index activation);
 void output_gradient(const Tensor& target, const Tensor& o, Tensor& gradient, Index activation);
 void hidden_gradient(const Tensor& w, const Tensor& g, const Tensor& o, Tensor& gradient, Index activation);
 
-// The rates are the learning rate and the momentum, or the learning rate, 1 − b1 and 1 − b2.
+// The rates are the learning rate, and then 1 − momentum, or 1 − b1 and 1 − b2.
 void momentum(const Tensor& gradient, const Tensor& rates, Tensor& dw, Tensor& w);
 void adam(const Tensor& gradient, const Tensor& rates, Tensor& m, Tensor& v, Tensor& w);
 void dense_momentum(const Tensor& g, const Tensor& x, const Tensor& rates, Tensor& dw, Tensor& w);

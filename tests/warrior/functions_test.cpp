@@ -37,6 +37,7 @@ TEST(WarriorPool, MatchesPlainLoopsAndGivesEveryTieTheGradient) {
     }
   }
   session.check(pool(60000, 4, 3, 20000));
+  session.check(pool(300, 100, 3, 90));
   // Windows past the end hold nothing.
   session.check(pool(5, 2, 2, 9)[1]);
 }
