@@ -2,6 +2,7 @@
 
 #include "cli/open_model.h"
 #include "cli/output.h"
+#include "model/model_file.h"
 #include "studio/devices.h"
 #include "studio/folder.h"
 #include "studio/models.h"
@@ -230,7 +231,7 @@ Model Training::model() {
   lock.unlock();
   if (snapshot) return {snapshot->graph, snapshot->task, snapshot->weights};
   if (file.empty()) fail("this run has no weights yet");
-  return load_model(confined(file));
+  return read_model(confined(file));
 }
 
 }  // namespace weft::studio

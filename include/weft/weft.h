@@ -35,6 +35,7 @@
 #include "weft/model/free_batch.h"
 #include "weft/model/graph.h"
 #include "weft/model/model.h"
+#include "weft/model/named_column.h"
 #include "weft/model/network.h"
 #include "weft/model/output_files.h"
 #include "weft/model/runner.h"

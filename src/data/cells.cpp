@@ -8,45 +8,17 @@
 #include <unordered_map>
 
 #include "core/fail.h"
+#include "data/categories.h"
 #include "data/column_names.h"
 
 namespace weft {
 namespace {
 
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
-constexpr double unknown = -1;
-
-/// Finds a category by its very name, or else by one that differs in letter case or in how a number is written.
-class Categories {
- public:
-  explicit Categories(const std::vector<std::string>& names) {
-    for (double code = 0; const std::string& name : names) {
-      exact_[name] = code;
-      const auto [entry, is_new] = loose_.emplace(loose(name), code++);
-      if (!is_new) entry->second = unknown;
-    }
-  }
-
-  double code_of(const std::string& text) const {
-    if (const auto found = exact_.find(text); found != exact_.end()) return found->second;
-    const auto found = loose_.find(loose(text));
-    return found == loose_.end() ? unknown : found->second;
-  }
-
- private:
-  static std::string loose(const std::string& text) {
-    // Longer numbers have more digits than a double.
-    const std::optional<double> number = text.size() <= 15 ? number_in(text) : std::nullopt;
-    return number ? fmt::format("{}", *number) : folded(text);
-  }
-
-  std::unordered_map<std::string, double> exact_, loose_;
-};
 
 /// The text of what `plain_reader` gives.
 std::string text_of(const Column& column, double value) {
-  return column.kind == ColumnKind::text ? column.texts[static_cast<std::size_t>(value)]
-                                         : fmt::format("{}", value + 0.0);
+  return column.kind == ColumnKind::text ? column.texts[static_cast<std::size_t>(value)] : category_name(value);
 }
 
 CellReader category_reader(const Table& table, Index column, const Feature& feature, const UnknownCell& on_unknown) {
@@ -58,7 +30,7 @@ CellReader category_reader(const Table& table, Index column, const Feature& feat
       if (!std::isnan(value)) {
         const auto [entry, is_new] = known.try_emplace(value);
         if (is_new) entry->second = categories.code_of(text_of(cells, value));
-        if (entry->second == unknown && on_unknown) on_unknown(row, text_of(cells, value));
+        if (entry->second == Categories::unknown && on_unknown) on_unknown(row, text_of(cells, value));
         value = entry->second;
       }
       ++row;

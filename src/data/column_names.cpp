@@ -4,6 +4,7 @@
 #include <array>
 
 #include "data/listing.h"
+#include "data/raw_rows.h"
 
 namespace weft {
 namespace {
@@ -108,9 +109,6 @@ Index ColumnNames::require(const std::string& name, std::string_view role) const
        are_positions_ ? "no header was found, so the columns are" : "the columns are", listing(names_));
 }
 
-bool ColumnNames::repeats_when_empty(Index column) const {
-  const std::string name = folded(name_of(column));
-  return name == "<bid>" || name == "<ask>";
-}
+bool ColumnNames::repeats_when_empty(Index column) const { return weft::repeats_when_empty(name_of(column)); }
 
 }  // namespace weft

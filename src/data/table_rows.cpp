@@ -6,6 +6,7 @@
 
 #include "data/fit_columns.h"
 #include "data/listing.h"
+#include "data/raw_rows.h"
 #include "data/timeline.h"
 #include "data/windows.h"
 #include "weft/autograd.h"
@@ -48,8 +49,7 @@ class RowBuilder {
 
   void copy_block(const CellReader& read, Index column, Index first, std::span<double> block, Number* out,
                   Index stride) const {
-    // Squares and sums of them must stay finite too.
-    constexpr double largest = std::is_same_v<Number, float> ? 1e37 : 1e150;
+    constexpr double largest = largest_cell(dtype_of<Number>());
     read(first, block);
     for (std::size_t row = 0; row < block.size(); ++row, out += stride) {
       if (std::abs(block[row]) > largest) {
@@ -103,11 +103,7 @@ class RowBuilder {
   }
 
   static void carry_forward(Tensor& array, Index column) {
-    const std::span<Number> cells = array.mutable_data<Number>();
-    const auto stride = static_cast<std::size_t>(array.size(1));
-    for (std::size_t at = static_cast<std::size_t>(column) + stride; at < cells.size(); at += stride) {
-      if (std::isnan(cells[at])) cells[at] = cells[at - stride];
-    }
+    weft::carry_forward(array.mutable_data<Number>(), array.size(1), column);
   }
 
   /// The model's graph fills in whatever is still missing after this.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "model/context.h"
+#include "model/extension.h"
 #include "model/json.h"
 #include "model/schema_format.h"
 #include "weft/model/design.h"
@@ -53,7 +54,7 @@ State weights_in(const Safetensors& file) {
   return weights;
 }
 
-Model load_model(const std::filesystem::path& path) {
+Model read_model(const std::filesystem::path& path) {
   const Safetensors file = read_safetensors(path);
   return in_context(fmt::format("cannot load {}", path.string()), [&] {
     require_version(parse_metadata(file, version_key, parse_json), "model", model_version);
@@ -79,6 +80,9 @@ Safetensors contents_of(const Model& model, const std::filesystem::path& path) {
 }
 
 void save_model(const std::filesystem::path& path, const Model& model) {
+  if (has_extension(path, ".onnx") || has_extension(path, ".weft")) {
+    fail("{} is named as another format, but a model is saved as .safetensors", path.string());
+  }
   write_safetensors(path, contents_of(model, path));
 }
 

@@ -11,6 +11,9 @@ constexpr const char* run_key = "weft.run";
 /// What `save_model` would write to `path`.
 Safetensors contents_of(const Model& model, const std::filesystem::path& path);
 
+/// A model's own file, whatever its name.
+Model read_model(const std::filesystem::path& path);
+
 /// The model's own tensors in a file.
 State weights_in(const Safetensors& file);
 

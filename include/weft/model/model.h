@@ -2,8 +2,10 @@
 
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <vector>
 
+#include "weft/model/named_column.h"
 #include "weft/model/network.h"
 #include "weft/model/task.h"
 
@@ -21,6 +23,12 @@ class Model {
   /// The answer to each row of `inputs`: class probabilities, or values in the target's units.
   /// The rows may have any type. Calls from several threads take turns.
   Tensor predict(const Tensor& inputs) const;
+  /// The same for a table's columns, found by name and read as `weft predict` reads a file's. Other columns are
+  /// ignored. A series takes its rows oldest first, and gives an answer for each full window.
+  Tensor predict(const std::vector<NamedColumn>& columns) const;
+  /// The same for whole rows in plain memory. On a CPU, a steady loop allocates nothing, whatever its numbers of rows.
+  void predict(std::span<const float> inputs, std::span<float> answers) const;
+  void predict(std::span<const double> inputs, std::span<double> answers) const;
 
   /// What the loss takes, for one batch: the logits of a classifier, even if its graph ends in softmax or sigmoid.
   Tensor outputs(const Tensor& batch) const;
@@ -36,6 +44,9 @@ class Model {
   const Network& network() const;
   /// The shape of one row's answer.
   const Shape& answer_shape() const;
+  /// How many numbers are in one row, and in its answer.
+  Index input_size() const;
+  Index answer_size() const;
   Index parameter_count() const;
   DType dtype() const;
   Device device() const;
@@ -48,6 +59,8 @@ class Model {
   std::shared_ptr<Contents> contents_;
 };
 
+/// A model's own file, an `.onnx` file, or a `.weft` design with weights. The last two take their inputs as they stand,
+/// and classify if they end in a softmax or a sigmoid.
 Model load_model(const std::filesystem::path& path);
 /// Saves atomically. The same model always gives the same bytes.
 void save_model(const std::filesystem::path& path, const Model& model);
