@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(weft VERSION 0.1.0 DESCRIPTION "Designs, trains and exports neural networks" LANGUAGES CXX)
+project(weft VERSION 0.1.0 DESCRIPTION "Designs, trains and exports neural networks" LANGUAGES C CXX)
 
 option(WEFT_TESTS "Build the tests, where GoogleTest is installed" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
@@ -35,6 +35,7 @@ target_compile_definitions(weft_internal INTERFACE WEFT_VERSION="${PROJECT_VERSI
 target_link_libraries(weft_internal INTERFACE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/abi/[^/]*$")
 # These folders only describe work, so optimizing them further costs build time and gains nothing.
 file(GLOB_RECURSE describing_sources src/ops/*.cpp src/model/*.cpp src/exchange/*.cpp)
 set_source_files_properties(${describing_sources} ${onnx_source} PROPERTIES COMPILE_OPTIONS
@@ -73,6 +74,7 @@ if(WEFT_CLI)
   install(TARGETS weft_cli EXPORT weft-targets)
 endif()
 
+include(cmake/c-api.cmake)
 include(cmake/warrior.cmake)
 
 if(WEFT_MNIST)
@@ -97,6 +99,9 @@ if(WEFT_EXAMPLES)
     target_link_libraries(${name} PRIVATE weft::weft)
     add_dependencies(weft_examples ${name})
   endforeach()
+  add_executable(predict_from_c examples/c/predict.c)
+  target_link_libraries(predict_from_c PRIVATE weft::c)
+  add_dependencies(weft_examples predict_from_c)
 endif()
 
 include(cmake/install.cmake)

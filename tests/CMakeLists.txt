@@ -54,6 +54,7 @@ if(OCLGRIND)
                        ENVIRONMENT WEFT_TEST_DEVICES=opencl:0 FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind - |OCLGRIND FATAL")
 endif()
 
+add_subdirectory(abi)
 add_subdirectory(cuda)
 add_subdirectory(warrior)
 

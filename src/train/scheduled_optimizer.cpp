@@ -41,16 +41,6 @@ std::vector<ParameterGroup> groups_of(const Model& model, const TrainOptions& op
   return groups;
 }
 
-Optimizer optimizer_for(OptimizerKind kind, const std::vector<ParameterGroup>& groups) {
-  switch (kind) {
-    case OptimizerKind::sgd: return StochasticGradientDescent(groups);
-    case OptimizerKind::momentum: return StochasticGradientDescent(groups, {.momentum = momentum});
-    case OptimizerKind::adamw: return AdamW(groups);
-    case OptimizerKind::adam: break;
-  }
-  return Adam(groups);
-}
-
 /// The share of the highest rate.
 double share_at(Schedule schedule, double progress, Index plateaus) {
   const double rise = progress / warm_up;
@@ -79,6 +69,16 @@ void clip(std::vector<Tensor>& gradients, double most) {
 }
 
 }  // namespace
+
+Optimizer optimizer_for(OptimizerKind kind, const std::vector<ParameterGroup>& groups) {
+  switch (kind) {
+    case OptimizerKind::sgd: return StochasticGradientDescent(groups);
+    case OptimizerKind::momentum: return StochasticGradientDescent(groups, {.momentum = momentum});
+    case OptimizerKind::adamw: return AdamW(groups);
+    case OptimizerKind::adam: break;
+  }
+  return Adam(groups);
+}
 
 ScheduledOptimizer::ScheduledOptimizer(const Model& model, const TrainOptions& options)
     : ScheduledOptimizer(groups_of(model, options), options) {}

@@ -7,6 +7,8 @@
 
 namespace weft {
 
+Optimizer optimizer_for(OptimizerKind kind, const std::vector<ParameterGroup>& groups);
+
 /// The optimizer that the options ask for, with its clipping and the course of its learning rates.
 class ScheduledOptimizer {
  public:

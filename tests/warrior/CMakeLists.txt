@@ -5,9 +5,6 @@ target_include_directories(warrior_bench PRIVATE .)
 target_compile_options(warrior_bench PRIVATE -O3)
 target_link_libraries(warrior_bench PRIVATE WarriorCPU WarriorDML)
 
-# A program must have the sanitizers that its libraries have.
-set(CMAKE_C_FLAGS ${CMAKE_CXX_FLAGS})
-enable_language(C)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_executable(warrior_train train.c)
