@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +22,11 @@ from onnx_models import SHARED
 Array = NDArray[np.generic]
 
 WARNINGS = ["-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
-BUILDS = {"gcc": ["g++", "-O3", "-march=native"], "clang": ["clang++", "-O2"]}
+BUILDS = {
+    "gcc": ["g++", "-O3", "-march=native"],
+    "clang": ["clang++", "-O2"],
+    "sanitized": ["g++", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
+}
 HEADERS_PER_PROGRAM = 200
 PORT = re.compile(r'^    \{"(.*)", "(\w+)", \d+, \d+, \d+, \{(.*)\}\},$', re.MULTILINE)
 # Reads NAME.in, which holds the inputs one after another, and writes NAME.out likewise.
@@ -86,6 +91,23 @@ class HeaderChecks(Checks):
         # At a fractal's edge, rounding decides what a ray meets.
         case.outliers = 0.02 if source.stem == "fractal" else 0
         return case
+
+    def drawn_convolutions(self) -> Iterator[Path]:
+        """Sizes on both sides of each choice that the printer makes."""
+        for number in range(24):
+            pick = [
+                int(self.random.choice(sizes))
+                for sizes in ([1, 3, 16, 20, 48], [1, 5, 16, 33, 70], *[[2, 7, 9, 12]] * 2)
+            ]
+            channels, filters, height, width = pick
+            groups = channels if number % 4 == 3 else 1
+            settings = f"{filters if groups == 1 else channels}:3:pad=1:stride={1 + number % 5 // 4}:groups={groups}"
+            np.save(self.folder / "x.npy", self.random.normal(size=(8, channels, height, width)).astype(np.float32))
+            np.save(self.folder / "y.npy", self.random.normal(size=(8, 2)))
+            path = self.folder / f"drawn{number}.safetensors"
+            layers = f"conv:{settings} tanh {'globalaveragepool ' * (number % 2)}flatten layernorm dense:2"
+            self.run("train", "--data", "x.npy", "--target", "y.npy", "--epochs", 0, "--layers", layers, "--out", path)
+            yield path
 
     def operator_cases(self, every: int) -> list[Case]:
         kept = self.folder / "kept"
@@ -172,7 +194,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("weft", type=Path, help="the weft program, in a build that has its tests")
     parser.add_argument("--device", help="ignored: a header runs on a CPU")
-    parser.add_argument("--builds", nargs="+", choices=list(BUILDS), default=list(BUILDS))
+    parser.add_argument("--builds", nargs="+", choices=list(BUILDS), default=["gcc", "clang"])
     parser.add_argument("--only", choices=["models", "tables", "operators"])
     parser.add_argument("--every", type=int, default=1, help="take one operator's case in this many")
     options = parser.parse_args()
@@ -186,7 +208,12 @@ def main() -> None:
         checks = HeaderChecks(options.weft.resolve(), Path(name))
         groups = {}
         if options.only in (None, "models"):
-            sources = (*checks.trained_models(), *checks.designs(), *sorted(SHARED.glob("*.onnx")))
+            sources = (
+                *checks.trained_models(),
+                *checks.drawn_convolutions(),
+                *checks.designs(),
+                *sorted(SHARED.glob("*.onnx")),
+            )
             groups["Models and designs"] = [checks.exported(source) for source in sources]
         if options.only in (None, "operators"):
             groups["Operators' cases"] = checks.operator_cases(options.every)

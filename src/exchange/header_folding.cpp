@@ -3,10 +3,16 @@
 #include <algorithm>
 
 #include "compiler/passes.h"
+#include "exchange/header_filtering.h"
 #include "tensor/apply.h"
 
 namespace weft::header {
 namespace {
+
+// More than this are mostly the numbers of a loop's trips. In the kernels' text, they would make each trip's differ.
+constexpr Index most_written_constants = 128;
+
+bool is_number(const ir::Node& node) { return ir::is<ir::Constant>(node.primitive) && node.shape.elements() == 1; }
 
 /// A node's values if they are known now and worth keeping, given its operands'.
 Tensor known_value(const ir::Program& program, ir::NodeId id, const std::vector<Tensor>& values,
@@ -32,15 +38,17 @@ Tensor known_value(const ir::Program& program, ir::NodeId id, const std::vector<
 }  // namespace
 
 Folded fold_weights(const Capture& capture, Index arguments) {
-  const ir::Program program = simplify(capture.program);
+  const ir::Program program = simplify(with_minimal_filtering(capture.program));
   Folded folded{{.input_count = static_cast<int>(arguments)}, {}};
   std::vector<Tensor> values(program.nodes.size());
   std::vector<ir::NodeId> renamed(program.nodes.size(), -1);
+  const bool stores_numbers = std::ranges::count_if(program.nodes, is_number) > most_written_constants;
   // A known node enters the program when a step that remains first reads it.
   const auto read = [&](ir::NodeId id) {
     if (renamed[id] >= 0) return renamed[id];
     const ir::Node& node = program[id];
-    if (ir::is<ir::Constant>(node.primitive)) return renamed[id] = folded.program.add(node);
+    if (ir::is<ir::Constant>(node.primitive) && !(stores_numbers && is_number(node)))
+      return renamed[id] = folded.program.add(node);
     const Tensor packed = values[id].contiguous();
     folded.stored.emplace_back(packed.bytes().begin(), packed.bytes().end());
     return renamed[id] = folded.program.add_input(Layout::row_major(node.shape), node.type);

@@ -140,6 +140,7 @@ Program program_of(const WeightedDesign& weighted, const ExportOptions& options,
   const RandomScope own_numbers(generator);
   const NoGradients no_history;
   Draft draft = join_graphs(weighted, weighted.design.set_named(options.set), options.variables);
+  if (draft.graph.outputs.empty()) fail("the design has no output");
   draft.prune();
   Program program{.inputs = fix_sizes(draft.graph.inputs)};
   program.schema = schema_in(weighted.design.metadata, program.inputs);

@@ -71,7 +71,7 @@ TEST_F(Header, AnswersAsTheModelDoesUnderBothCompilers) {
                    "conv:6:3:pad=1 batchnorm relu maxpool:2 conv:40:3 silu conv:36:3:pad=1 avgpool:2 flatten dense:4",
                    {2, 19, 29}, expected);
   calls += network("memory", "lstm:12:sequence=1:bidirectional=1 gru:20 dense:3", {30, 3}, expected);
-  calls += network("attends", "dense:16 positions transformer:2:24 flatten dense:3", {13, 2}, expected);
+  calls += network("attends", "dense:70 positions transformer:2:24 flatten dense:3", {13, 2}, expected);
   calls += network("precise", "conv:9:2 elu flatten dense:11 sigmoid dense:2", {2, 7}, expected, DType::float64);
   const std::string source =
       "#include \"dense.h\"\n#include \"pictures.h\"\n#include \"memory.h\"\n#include \"attends.h\"\n#include "
@@ -283,10 +283,30 @@ int main() {
 }
 
 TEST_F(Header, WritesALongRecurrenceAsALoop) {
-  const std::string text = header_text("model", design(graph_from_layers("lstm:8 dense:2", {1000, 2})), {});
-  Index mentions = 0;
-  for (std::size_t at = 0; (at = text.find("kernel_", at + 1)) != std::string::npos;) ++mentions;
-  EXPECT_LT(mentions, 100);
+  export_header(folder / "model.h", design(graph_from_layers("lstm:8 dense:2", {1000, 2})));
+  EXPECT_LT(std::stoi(succeed("grep -c kernel_ model.h").out), 100);
+}
+
+TEST_F(Header, WritesALoopThatReadsItsTripsNumberAsALoop) {
+  const Graph body{{{"trip"}, {"total"}},
+                   {{"term", "Gather", {"terms", "trip"}}, {"more", "Sum", {"total", "term", "trip"}}},
+                   {{"next", "more"}}};
+  const Graph graph{.inputs = {{"terms", Dimensions{Index{2000}}, DType::int64}, {"start", Dimensions{}, DType::int64}},
+                    .nodes = {{.id = "loop",
+                               .operator_name = "Loop",
+                               .inputs = {"start"},
+                               .attributes = {{"count", Index{2000}}},
+                               .bodies = {body}}},
+                    .outputs = {{"sum", "loop"}}};
+  export_header(folder / "model.h", design(graph));
+  EXPECT_LT(std::stoi(succeed("grep -c kernel_ model.h").out), 100);
+  EXPECT_EQ(printed_by(R"(#include "model.h"
+int main() {
+  std::vector<std::int64_t> terms(2000, 3), start{7}, sum(1);
+  CHECK(model::run(terms.data(), start.data(), sum.data()));
+  show(sum);
+})"),
+            std::vector<double>{7 + 2000 * 3 + 1999 * 1000});
 }
 
 TEST_F(Header, RefusesWhatHasNoFixedShapeAndKeepsTheEarlierFile) {

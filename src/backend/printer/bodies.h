@@ -31,6 +31,14 @@ void print_body(const Nest& nest, const Share& share, const ScanBody& body);
 void print_body(const Nest& nest, const Share& share, const SortBody& body);
 void print_body(const Nest& nest, const Share& share, const NumberedBody& body);
 
+/// The numbers of a map's results that are reductions.
+std::vector<std::size_t> reductions_of(const MapBody& body);
+/// One turn of a map's loops. Each reduction folds into the variable that `totals` names at its number.
+void print_turn(const Nest& nest, const MapBody& body, const Offsets& at, std::span<const Text> totals);
+/// A whole map for one thread, with several running totals side by side so that they fill vectors. Prints nothing, and
+/// gives false, if it has no reduction or no loop that suits.
+bool print_in_lanes(const Nest& nest, const MapBody& body);
+
 /// Applies a product's epilogue to one sum, and stores it.
 void store_sum(const Nest& nest, const ProductBody& body, const Offsets& at, const Text& part, Text sum);
 

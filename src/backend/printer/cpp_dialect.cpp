@@ -1,5 +1,7 @@
 #include "backend/printer/cpp_dialect.h"
 
+#include <algorithm>
+
 namespace weft::printer {
 namespace {
 
@@ -201,6 +203,11 @@ std::string cpp_function(std::string_view function) {
   std::string text(function);
   for (std::size_t at = 0; (at = text.find(word, at)) != std::string::npos;) text.replace(at, word.size(), "inline");
   return text;
+}
+
+void declare_run_length(Source& source, std::string_view name, Index turns, Index width) {
+  if (turns % width == 0 || turns < width) return source.line("constexpr count {} = {};", name, std::min(turns, width));
+  source.line("const count {0} = {1} - left < {2} ? {1} - left : {2};", name, turns, width);
 }
 
 void unroll(Source& source) { source.line("#pragma GCC unroll 12"); }

@@ -48,11 +48,7 @@ class Panels {
     const std::vector<int> batch = loops_in(kernel, LoopRole::batch);
     const Offsets in_batch = nest_.open_loops(batch, nest_.origin());
     source_.open("for (count left = 0; left < {}; left += width)", columns);
-    if (columns % form_.width == 0 || columns < form_.width) {
-      source_.line("constexpr count columns = {};", std::min(columns, form_.width));
-    } else {
-      source_.line("const count columns = {0} - left < width ? {0} - left : width;", columns);
-    }
+    declare_run_length(source_, "columns", columns, form_.width);
     print_panel(in_batch);
 
     const std::span outer_rows(rows_.data(), rows_.size() - (rows_.empty() ? 0 : 1));

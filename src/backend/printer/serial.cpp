@@ -100,6 +100,9 @@ class SerialPrinter {
     Nest nest(source, kernel, plan_);
     if (kernel.can_fault()) source.line("int fault = -1;");
     std::visit(Overloaded{[&](const ProductBody& body) { print_product(nest, body, form); },
+                          [&](const MapBody& body) {
+                            if (!print_in_lanes(nest, body)) print_items(nest, body);
+                          },
                           [&](const auto& body) { print_items(nest, body); }},
                kernel.body);
     if (kernel.can_fault()) source.line("return fault;");

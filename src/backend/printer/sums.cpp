@@ -46,15 +46,6 @@ class Exchange {
   Index row_bytes_;
 };
 
-/// The numbers of a map's results that are reductions.
-std::vector<std::size_t> reductions_of(const MapBody& body) {
-  std::vector<std::size_t> numbers;
-  for (std::size_t number = 0; number < body.results.size(); ++number) {
-    if (body.results[number].reduction) numbers.push_back(number);
-  }
-  return numbers;
-}
-
 std::vector<Text> evaluate(const Nest& nest, const MapBody& body, const Offsets& at) {
   std::vector<Text> values;
   for (const Instruction& instruction : body.instructions) {
@@ -148,6 +139,34 @@ Text items_of(const Nest& nest) {
                      quotient_up(nest.turns(column), std::to_string(threading.block_columns))));
 }
 
+std::vector<std::size_t> reductions_of(const MapBody& body) {
+  std::vector<std::size_t> numbers;
+  for (std::size_t number = 0; number < body.results.size(); ++number) {
+    if (body.results[number].reduction) numbers.push_back(number);
+  }
+  return numbers;
+}
+
+void print_turn(const Nest& nest, const MapBody& body, const Offsets& at, std::span<const Text> totals) {
+  Source& source = nest.source();
+  const std::vector<Text> values = evaluate(nest, body, at);
+  for (std::size_t number = 0; number < body.results.size(); ++number) {
+    const auto& [value, reduction] = body.results[number];
+    const std::size_t write = nest.write(number);
+    if (reduction) {
+      source.line("{} = {};", totals[number],
+                  apply_reduction(source, *reduction, nest.type_of(write), totals[number], values[value]));
+    } else {
+      nest.store(write, at[write], values[value]);
+    }
+  }
+  for (const MapBody::Check& check : body.checks) {
+    source.open("if ({} == 0)", values[check.value]);
+    nest.raise(check.fault);
+    source.close();
+  }
+}
+
 void print_body(const Nest& nest, const Share& share, const MapBody& body) {
   Source& source = nest.source();
   const Offsets start = nest.locate(batch, share.item);
@@ -159,25 +178,8 @@ void print_body(const Nest& nest, const Share& share, const MapBody& body) {
     source.line("{} {} = {};", type_name(type), totals[number],
                 neutral_of(body.results[number].reduction.value(), type));
   }
-  nest.for_each_term(share.first_term(), share.term_step(), [&](const Offsets& term) {
-    const Offsets at = plus(start, term);
-    const std::vector<Text> values = evaluate(nest, body, at);
-    for (std::size_t number = 0; number < body.results.size(); ++number) {
-      const auto& [value, reduction] = body.results[number];
-      const std::size_t write = nest.write(number);
-      if (reduction) {
-        source.line("{} = {};", totals[number],
-                    apply_reduction(source, *reduction, nest.type_of(write), totals[number], values[value]));
-      } else {
-        nest.store(write, at[write], values[value]);
-      }
-    }
-    for (const MapBody::Check& check : body.checks) {
-      source.open("if ({} == 0)", values[check.value]);
-      nest.raise(check.fault);
-      source.close();
-    }
-  });
+  nest.for_each_term(share.first_term(), share.term_step(),
+                     [&](const Offsets& term) { print_turn(nest, body, plus(start, term), totals); });
   for (std::size_t place = 0; place < reductions.size(); ++place) {
     const std::size_t number = reductions[place];
     const std::size_t write = nest.write(number);
