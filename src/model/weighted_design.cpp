@@ -9,6 +9,7 @@
 #include "model/weight_owners.h"
 #include "weft/io/atomic_file.h"
 #include "weft/io/safetensors.h"
+#include "weft/model/weights_file.h"
 
 namespace weft {
 namespace {
@@ -57,10 +58,8 @@ void WeightedDesign::require_weights_used() const {
 WeightedDesign load_design(const std::filesystem::path& path) {
   WeightedDesign weighted{.design = read_design(path)};
   if (weighted.design.weights.empty()) return weighted;
-  const Safetensors file = in_context(fmt::format("the weights of {}", path.string()), [&] {
-    return read_safetensors(path_inside(path.parent_path(), weighted.design.weights));
-  });
-  for (const auto& [name, tensor] : file.tensors) weighted.weights.push_back({name, tensor});
+  weighted.weights = in_context(fmt::format("the weights of {}", path.string()),
+                                [&] { return read_weights(path_inside(path.parent_path(), weighted.design.weights)); });
   return weighted;
 }
 

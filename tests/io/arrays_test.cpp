@@ -78,7 +78,7 @@ TEST_F(Npz, RefusesDamage) {
   changed[changed.find(hex("0100feff0300"))] = 7;
   expect_refused(read_npz, changed, "array \"a/b\": it is damaged");
   const Tensor one = Tensor::ones({});
-  EXPECT_THAT(error_from([&] { write_npz(folder / "a.npz", {{"x", one}, {"x", one}}); }), HasSubstr("array \"x\""));
+  EXPECT_THAT(error_from([&] { write_npz(folder / "a.npz", {{"x", one}, {"x", one}}); }), HasSubstr("\"x.npy\""));
   EXPECT_FALSE(exists(folder / "a.npz"));
 }
 
