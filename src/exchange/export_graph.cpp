@@ -5,7 +5,7 @@
 
 #include "exchange/export_call.h"
 #include "exchange/onnx_notes.h"
-#include "exchange/script.h"
+#include "exchange/trace_step.h"
 #include "model/context.h"
 #include "model/draft.h"
 #include "ops/entry.h"
@@ -24,13 +24,6 @@ bool takes_weights_as_inputs(const Operator& entry) {
 /// Whether tracing would give a great many nodes, or only end at the same operator.
 bool is_better_cast(const Operator& entry) {
   return entry.category == Category::layer || entry.category == Category::sequence || entry.reads_values;
-}
-
-bool is_element_wise(const Operator& entry) {
-  using enum Category;
-  const Category kind = entry.category;
-  return (kind == activation || kind == arithmetic || kind == math || kind == comparison || kind == bitwise) &&
-         std::ranges::count(entry.attributes, "axis", &Attribute::name) == 0;
 }
 
 class GraphWriter {
@@ -138,9 +131,9 @@ class GraphWriter {
     if (origin_ == Origin::primitives || (suits && (casts_will_do || has_onnx_types(direct))))
       return write_call(builder_, direct);
     const Origin next = origin_ == Origin::design && !suits ? Origin::functions : Origin::primitives;
-    std::optional<Traced> traced;
+    std::optional<TracedStep> traced;
     try {
-      traced = trace(step, call, weights, next);
+      traced.emplace(step, *call.entry, survey_, /*notes_calls=*/next == Origin::functions);
     } catch (const UnknownValuesError&) {
       if (!is_valid)
         fail(
@@ -149,60 +142,12 @@ class GraphWriter {
     } catch (const Error&) {
       if (!is_valid) throw;
     }
-    return traced ? write_traced(*traced, call.id, next) : write_call(builder_, direct);
-  }
-
-  struct Traced {
-    WeightedDesign design;
-    std::vector<Value> arguments;
-  };
-
-  Traced trace(const Step& step, const ExportCall& call, const std::vector<Value>& weights, Origin kind) const {
+    if (!traced) return write_call(builder_, direct);
     std::vector<Value> arguments = weights;
     std::ranges::copy_if(call.inputs, std::back_inserter(arguments),
                          [](const Value& input) { return !input.name.empty(); });
-    if (std::ranges::any_of(arguments, [](const Value& argument) { return argument.shapes.empty(); })) {
-      if (!is_element_wise(*call.entry) || !weights.empty()) throw UnknownValuesError("its shapes are not known");
-      for (Value& argument : arguments) argument.shapes.assign(survey_.tries, Shape());
-    }
-    const std::vector<Attributes>& wired = survey_.nodes[step.number].attributes;
-    if (!call.wires.empty() && wired.size() != survey_.tries) throw UnknownValuesError("its settings are not known");
-
-    std::vector<Script> scripts;
-    for (std::size_t attempt = 0; attempt < survey_.tries; ++attempt) {
-      std::vector<TensorType> types;
-      for (const Value& argument : arguments) {
-        if (!argument.type) throw UnknownValuesError("its types are not known");
-        types.push_back({argument.shapes[attempt], *argument.type});
-      }
-      const auto apply = [&](std::span<const Tensor> given) {
-        Tensors inputs;
-        std::size_t next = weights.size();
-        for (const Value& input : call.inputs) inputs.push_back(input.name.empty() ? Tensor() : given[next++]);
-        Tensors results = (*call.entry)({.inputs = inputs,
-                                         .attributes = call.wires.empty() ? call.attributes : wired[attempt],
-                                         .weights = given.first(weights.size()),
-                                         .wanted = call.results.size()});
-        results.resize(call.results.size());
-        for (std::size_t port = 0; port < results.size(); ++port) {
-          if (step.outputs[port] == no_slot) results[port] = results[0];
-        }
-        return results;
-      };
-      scripts.push_back(capture_script(apply, types, {.notes_calls = kind == Origin::functions}));
-    }
-    std::vector<Graph::Input> inputs;
-    while (inputs.size() < arguments.size()) inputs.push_back({std::to_string(inputs.size())});
-    return {merge_scripts(scripts, std::move(inputs)), std::move(arguments)};
-  }
-
-  std::vector<Value> write_traced(const Traced& traced, const std::string& id, Origin kind) {
-    Draft draft(traced.design.design.sets.front().graphs.front(), traced.design.weights);
-    const Wiring wiring = wire(draft.graph);
-    throw_faults(wiring.faults);
-    const std::vector<Known> inputs(traced.arguments.begin(), traced.arguments.end());
-    const Survey survey = survey_graph(wiring, draft.weights, inputs, survey_.tries);
-    return GraphWriter(builder_, wiring, survey, kind, id).write_block(wiring.main, traced.arguments);
+    return GraphWriter(builder_, traced->wiring, traced->survey, next, call.id)
+        .write_block(traced->wiring.main, arguments);
   }
 
   std::vector<Value> write_foreign(const Graph::Node& node, const ExportCall& call) {
