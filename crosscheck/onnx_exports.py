@@ -5,6 +5,7 @@ their files, inputs and outputs in the folder that WEFT_KEEP_EXPORTS names.
 """
 
 import argparse
+import csv
 import json
 import os
 import subprocess
@@ -16,8 +17,11 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxruntime
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from onnx_models import SHARED
+from table_cases import SHARED as TABLES
+from table_cases import TABLE_CASES, messy_copy
 
 Arrays = dict[str, NDArray[np.generic]]
 
@@ -134,6 +138,25 @@ class Checks:
             fault = difference(exported, inputs, expected, outliers=0.02 if source.stem == "fractal" else 0)
             self.report(f"{source.name}, batch {batch}" if is_free else source.name, fault)
 
+    def check_columns(self, name: str, table: str, options: list[str]) -> None:
+        with messy_copy(table, self.folder).open() as file:
+            records = list(csv.DictReader(file))
+        self.run("train", "--data", TABLES / table, *options, "--epochs", 2, "--out", "table.safetensors")
+        self.run("export", "table.safetensors", "--out", "table.onnx")
+        inputs: Arrays = {}
+        for given in onnxruntime.InferenceSession(self.folder / "table.onnx").get_inputs():
+            cells = np.array([record[given.name] for record in records], object)
+            if given.name == "date":
+                cells = np.array([cell.replace("/", "-") for cell in cells], "datetime64[D]").astype(int)
+            if given.type != "tensor(string)":
+                numbers = [np.nan if cell in ("", "NA") else float(cell) for cell in cells]
+                cells = np.array(numbers, np.float64 if given.type == "tensor(double)" else np.float32)
+            inputs[given.name] = sliding_window_view(cells, given.shape[1]).copy() if given.shape[1:] else cells
+        for source in ("table.safetensors", "table.onnx"):
+            self.run("predict", source, "--data", table, "--out", "answers.npy")
+            fault = difference(self.folder / "table.onnx", inputs, [np.load(self.folder / "answers.npy")])
+            self.report(f"{name}, by columns, against {source}", fault)
+
     def check_kept(self, program: str, tests: str) -> None:
         kept = self.folder / program
         kept.mkdir()
@@ -167,6 +190,8 @@ def main() -> None:
         checks = Checks(options.weft.resolve(), Path(name))
         for source in (*checks.trained_models(), *checks.designs(), *sorted(SHARED.glob("*.onnx"))):
             checks.check_export(source, options.device)
+        for case, (table, settings) in TABLE_CASES.items() if TABLES.exists() else ():
+            checks.check_columns(case, table, settings)
         checks.check_kept("exchange_tests", "OnnxExport.*")
         checks.check_kept("operators_tests", "ExportedOperators.*")
     sys.exit(0 if checks.passed else 1)

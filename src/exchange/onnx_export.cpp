@@ -8,29 +8,20 @@
 #include "exchange/export_graph.h"
 #include "exchange/free_sizes.h"
 #include "exchange/join_graphs.h"
+#include "exchange/onnx_columns.h"
 #include "exchange/onnx_kernels.h"
 #include "exchange/onnx_notes.h"
+#include "exchange/probed_survey.h"
+#include "exchange/table_model.h"
 #include "model/context.h"
+#include "tensor/random_scope.h"
 #include "weft/exchange/onnx_import.h"
 #include "weft/io/atomic_file.h"
-#include "weft/random.h"
 
 namespace weft {
 namespace {
 
 using namespace exporting;
-
-/// Puts the thread's generator back as it found it.
-class BorrowedGenerator {
- public:
-  BorrowedGenerator() = default;
-  ~BorrowedGenerator() { random_state().assign(before_); }
-  BorrowedGenerator(const BorrowedGenerator&) = delete;
-  BorrowedGenerator& operator=(const BorrowedGenerator&) = delete;
-
- private:
-  Tensor before_ = random_state().clone();
-};
 
 void write_metadata(const TextMap& metadata, onnx::ModelProto& model) {
   for (const auto& [key, text] : metadata) {
@@ -42,7 +33,7 @@ void write_metadata(const TextMap& metadata, onnx::ModelProto& model) {
       Index version = 0;
       std::from_chars(text.data(), text.data() + text.size(), version);
       model.set_model_version(version);
-    } else if (!key.starts_with(onnx_notes::output_type)) {
+    } else if (!key.starts_with(onnx_notes::output_type) && key != rows_key && key != front_key) {
       onnx::StringStringEntryProto& entry = *model.add_metadata_props();
       entry.set_key(key);
       entry.set_value(text);
@@ -76,6 +67,7 @@ class Exporter {
       if (is_foreign(node)) foreign_.insert(node.operator_name);
     });
     if (foreign_.empty()) draft_.prune();
+    if (!options.takes_matrix) columns_ = columns_taken(draft_.graph, metadata_);
   }
 
   /// The bytes of a file that has passed its check.
@@ -118,18 +110,9 @@ class Exporter {
 
   onnx::ModelProto write(const std::vector<Sample>& samples) {
     const Wiring wiring = wire(draft_.graph);
-    std::vector<Probe> probes;
-    std::vector<Known> inputs;
-    Survey survey{};
-    with_probes(draft_.graph.inputs, [&](const std::vector<Probe>& tried) {
-      probes = tried;
-      inputs.assign(draft_.graph.inputs.size(), {});
-      for (const Probe& probe : probes) {
-        for (std::size_t place = 0; const TensorType& type : types_at(draft_.graph.inputs, probe))
-          inputs[place++].learn(type);
-      }
-      survey = survey_graph(wiring, draft_.weights, inputs, probes.size());
-    });
+    ProbedSurvey probed(wiring, draft_.weights, draft_.graph.inputs);
+    const std::vector<Probe>& probes = probed.probes;
+    Survey& survey = probed.survey;
     for (const Sample& sample : samples) {
       if (std::ranges::all_of(survey.slots, [](const Known& known) { return known.type.has_value(); })) break;
       survey_by_running(wiring, draft_.weights, sample.inputs, survey);
@@ -141,9 +124,14 @@ class Exporter {
     OnnxBuilder builder(graph);
     builder.need_opset("", base_opset);
     std::vector<Value> arguments;
+    std::optional<onnx::GraphProto> front;
     for (const Graph::Input& input : draft_.graph.inputs) {
-      arguments.push_back({inputs[arguments.size()], builder.fresh_name(input.name)});
-      declare_input(input, *graph.add_input() = declare(arguments.back(), probes));
+      Value& argument = arguments.emplace_back(Value{probed.inputs[arguments.size()], input.name});
+      onnx::ValueInfoProto& declared = *graph.add_input() = declare(argument, probes);
+      declare_input(input, declared);
+      if (columns_) front = column_front(*columns_, declared);
+      argument.name = front ? reserve_names(*front, builder) : builder.fresh_name(input.name);
+      declared.set_name(argument.name);
     }
     std::vector<std::string> names;
     for (const Graph::Output& output : draft_.graph.outputs) names.push_back(name_for(output, builder));
@@ -152,7 +140,16 @@ class Exporter {
       *graph.add_output() = declare_output({output, names[graph.output_size()]}, probes);
     builder.finish(outputs);
     describe(builder, model);
+    if (front) put_column_front(model, *front);
+    report.nodes = graph.node_size();
     return model;
+  }
+
+  /// Gives the name of the front's output.
+  static std::string reserve_names(const onnx::GraphProto& front, OnnxBuilder& builder) {
+    for (const auto& input : front.input()) builder.fresh_name(input.name());
+    for (const auto& node : front.node()) builder.fresh_name(node.name());
+    return builder.fresh_name(front.output(0).name());
   }
 
   /// Sizes that were tried at equal values keep their own names.
@@ -193,7 +190,6 @@ class Exporter {
 
   void describe(const OnnxBuilder& builder, onnx::ModelProto& model) {
     report.opset = builder.opsets.at("");
-    report.nodes = model.graph().node_size();
     model.set_ir_version(ir_version_for(report.opset));
     model.set_producer_name("Weft");
     model.set_producer_version(WEFT_VERSION);
@@ -213,14 +209,17 @@ class Exporter {
   Draft draft_;
   TensorFunction original_;
   std::set<std::string> foreign_;
+  /// Set if the file takes an input for each.
+  std::optional<Schema> columns_;
   DType precision_ = DType::float64;
 };
 
 ExportReport export_checked(const std::filesystem::path& path, const WeightedDesign& weighted,
                             const ExportOptions& options, TensorFunction original) {
   require_writable(path);
-  const BorrowedGenerator generator;
   const DeviceScope on_host(host_device());
+  const Tensor generator = new_generator(host_device());
+  const RandomScope own_numbers(generator);
   ExportReport report;
   const std::string bytes = in_context(fmt::format("cannot export {}", path.string()), [&] {
     Exporter exporter(weighted, options, std::move(original));
@@ -241,8 +240,8 @@ ExportReport export_onnx(const std::filesystem::path& path, const WeightedDesign
   return export_checked(path, weighted, options, {});
 }
 
-ExportReport export_onnx(const std::filesystem::path& path, const Model& model) {
-  return export_checked(path, answering_design(model), {},
+ExportReport export_onnx(const std::filesystem::path& path, const Model& model, const ExportOptions& options) {
+  return export_checked(path, answering_design(model), options,
                         [&](std::span<const Tensor> rows) { return std::vector{model.predict(rows.front())}; });
 }
 

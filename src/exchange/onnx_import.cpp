@@ -7,6 +7,7 @@
 
 #include "exchange/import_call.h"
 #include "exchange/import_values.h"
+#include "exchange/onnx_columns.h"
 #include "exchange/onnx_notes.h"
 #include "exchange/onnx_tensor.h"
 #include "io/input_file.h"
@@ -337,6 +338,7 @@ WeightedDesign parse_onnx(std::string_view bytes, const std::filesystem::path& f
       !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
     fail("it is not an ONNX model, or is damaged or cut short");
   }
+  take_column_front(model);
   Draft draft = importing::Reader(model, folder).read();
   fold_constants(draft);
   fold_layers(draft);

@@ -17,6 +17,8 @@ struct ExportOptions {
   TextMap variables{};
   /// The design's own file, beside which its sources lie. Without one, they lie in the current folder.
   std::filesystem::path file{};
+  /// Whether a table model's ONNX file takes one matrix of raw rows, and not an input for each column.
+  bool takes_matrix = false;
 };
 
 struct ExportReport {

@@ -15,8 +15,8 @@ namespace weft {
 ExportReport export_onnx(const std::filesystem::path& path, const WeightedDesign& weighted,
                          const ExportOptions& options = {});
 
-/// The file takes raw rows, and gives what `predict` does.
-ExportReport export_onnx(const std::filesystem::path& path, const Model& model);
+/// The file takes raw rows, or for a table raw columns, and gives what `predict` does.
+ExportReport export_onnx(const std::filesystem::path& path, const Model& model, const ExportOptions& options = {});
 
 /// See `trace_design`. `module` names the weights.
 ExportReport export_onnx(const std::filesystem::path& path, const TensorFunction& function,
