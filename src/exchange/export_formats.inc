@@ -2,4 +2,6 @@
 WEFT_EXPORT(export_onnx, ".onnx", "", "ONNX", "For ONNX Runtime and other engines")
 WEFT_EXPORT(export_header, ".h", "", "C++ header", "One file for your own program, which needs no library")
 
+WEFT_EXPORT(export_torch, ".pth", "", "PyTorch", "A state dict, with its module in a Python file beside it")
+
 WEFT_EXPORT(export_editable, ".weft", ".weights.safetensors", "Design", "To edit, with any weights beside it")

@@ -80,7 +80,9 @@ class ExportedOperators : public FileTest {
       }
       arrays.push_back({"y" + std::to_string(port), expected});
     }
-    if (kept != nullptr) write_npz(path.replace_extension(".npz"), arrays);
+    if (kept == nullptr) return;
+    write_npz(path.replace_extension(".npz"), arrays);
+    save_design(path.replace_extension(".weft"), original);
   }
 
  private:
