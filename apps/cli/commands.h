@@ -15,6 +15,9 @@ struct Arguments {
   /// The design, model or array that the command works on.
   std::string file;
   std::optional<std::string> layers;
+  std::string weights;
+  bool allow_mismatch = false;
+  bool takes_matrix = false;
   std::string data;
   std::string target;
   std::string out;

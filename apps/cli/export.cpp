@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/files.h"
+#include "cli/given_weights.h"
 #include "cli/open_design.h"
 #include "cli/output.h"
 #include "weft/exchange/export.h"
@@ -43,10 +44,13 @@ void report_export(const ExportReport& report, const Arguments& arguments) {
 
 void run_export(const Arguments& arguments) {
   const ExportFormat& format = export_format_of(arguments.out);
+  if (arguments.takes_matrix && format.ending != ".onnx") fail("--matrix is only for an .onnx file");
   require_separate(arguments.out, {arguments.file});
   WeightedDesign weighted = open_design(arguments.file);
+  load_given_weights(weighted, arguments);
   if (has_extension(arguments.file, ".onnx") && !names_design(arguments.out)) free_batch_of_one(weighted);
-  report_export(format.write(arguments.out, weighted, {arguments.page, arguments.variables, arguments.file}),
+  report_export(format.write(arguments.out, weighted,
+                             {arguments.page, arguments.variables, arguments.file, arguments.takes_matrix}),
                 arguments);
 }
 

@@ -6,8 +6,8 @@
 #include "cli/output.h"
 #include "model/schema_format.h"
 #include "weft/io/array_file.h"
-#include "weft/io/npz.h"
 #include "weft/model/design.h"
+#include "weft/model/weights_file.h"
 
 namespace weft::cli {
 namespace {
@@ -85,9 +85,9 @@ void inspect_arrays(const Arguments& arguments) {
   if (arguments.print_design) {
     fail("{} holds no design: --design takes a .safetensors, .weft or .onnx file", arguments.file);
   }
-  if (!has_extension(arguments.file, ".npz"))
+  if (!has_extension(arguments.file, ".npz") && !names_pth(arguments.file))
     return report_array({}, read_array_header(arguments.file), arguments.json);
-  for (const auto& [key, tensor] : read_npz(arguments.file)) {
+  for (const auto& [key, tensor] : read_weights(arguments.file)) {
     report_array(key, {tensor.dtype(), tensor.shape()}, arguments.json);
   }
 }

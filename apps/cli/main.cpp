@@ -174,6 +174,14 @@ void add_design_options(CLI::App& command, Arguments& arguments) {
   add_path(command, "--page", "NAME", "Which of the design's sets (default: the first)", arguments.page);
 }
 
+void add_weights(CLI::App& command, Arguments& arguments) {
+  CLI::Option* weights =
+      add_path(command, "--weights", "FILE",
+               "The network's weights, by name, from a .pth, .pt, .safetensors or .npz file", arguments.weights);
+  command.add_flag("--allow-mismatch", arguments.allow_mismatch, "Load the weights that fit, and list the others")
+      ->needs(weights);
+}
+
 void add_training_options(CLI::App& command, Arguments& arguments) {
   TrainOptions& options = arguments.training;
   add_parsed(command, "--epochs", "N", "Passes over the data (default: about 2,500 steps, from 3 to 200 passes)",
@@ -232,6 +240,7 @@ void describe_train(CLI::App& command, Arguments& arguments) {
   add_data(command, arguments);
   add_target(command, arguments);
   add_path(command, "--out", "FILE", "Where to save the model, a .safetensors file", arguments.out)->required();
+  add_weights(command, arguments);
   add_training_options(command, arguments);
   add_design_options(command, arguments);
   add_device(command, arguments);
@@ -250,6 +259,7 @@ void describe_test(CLI::App& command, Arguments& arguments) {
       ->required();
   add_data(command, arguments);
   add_target(command, arguments);
+  add_weights(command, arguments);
   add_device(command, arguments);
   add_json(command, arguments);
   command.footer(R"(Examples:
@@ -262,6 +272,7 @@ void describe_predict(CLI::App& command, Arguments& arguments) {
       ->required();
   add_data(command, arguments);
   add_path(command, "--out", "FILE", "A .csv or .npy file (default: CSV on standard output)", arguments.out);
+  add_weights(command, arguments);
   add_device(command, arguments);
   command.footer(R"(Examples:
   weft predict digits.safetensors --data mnist
@@ -275,6 +286,7 @@ void add_running_options(CLI::App& command, Arguments& arguments, const std::str
              [&](const std::string& text) { arguments.inputs.push_back(text); })
       ->take_all();
   add_design_options(command, arguments);
+  add_weights(command, arguments);
   add_option(command, "--runs", "N", runs_help, [&](const std::string& text) {
     arguments.runs = parse_number<Index>(text);
     if (arguments.runs < 1) fail("there must be at least one run");
@@ -308,6 +320,9 @@ void describe_export(CLI::App& command, Arguments& arguments) {
   add_path(command, "--out", "FILE", "An .onnx file, or a .weft design with its weights beside it", arguments.out)
       ->required();
   add_design_options(command, arguments);
+  add_weights(command, arguments);
+  command.add_flag("--matrix", arguments.takes_matrix,
+                   "A table model's ONNX file takes one matrix of raw rows, and not an input for each column");
   add_json(command, arguments);
   command.footer(R"(Examples:
   weft export digits.safetensors --out digits.onnx
@@ -316,9 +331,10 @@ void describe_export(CLI::App& command, Arguments& arguments) {
 }
 
 void describe_inspect(CLI::App& command, Arguments& arguments) {
-  add_path(command, "file", "FILE",
-           "A .safetensors model, a .weft design, an .onnx file, a folder of pictures, or .npy, .npz or IDX arrays",
-           arguments.file)
+  add_path(
+      command, "file", "FILE",
+      "A .safetensors model, a .weft design, an .onnx file, a folder of pictures, or .pth, .npy, .npz or IDX arrays",
+      arguments.file)
       ->required();
   command.add_flag("--design", arguments.print_design, "Print the design as a .weft file")
       ->excludes(add_json(command, arguments));

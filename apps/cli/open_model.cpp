@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "cli/files.h"
+#include "cli/given_weights.h"
 #include "cli/open_design.h"
 #include "cli/output.h"
 #include "cli/progress_bar.h"
+#include "exchange/table_model.h"
 
 namespace weft::cli {
 
@@ -16,6 +18,7 @@ ModelOptions model_options(const Arguments& arguments) {
 }
 
 Dataset open_data(const Arguments& arguments, DataPart part, bool needs_targets) {
+  require_network(arguments.file);
   DataOptions options = arguments.table;
   options.target = arguments.target;
   options.loss = arguments.model.loss;
@@ -25,9 +28,11 @@ Dataset open_data(const Arguments& arguments, DataPart part, bool needs_targets)
   options.on_note = model_options(arguments).on_note;
   if (!arguments.file.empty() && is_table(arguments.data)) {
     if (names_design(arguments.file)) {
-      options.plain = !read_design(arguments.file).weights.empty() || part == DataPart::test;
+      options.plain =
+          !read_design(arguments.file).weights.empty() || !arguments.weights.empty() || part == DataPart::test;
     } else if (has_extension(arguments.file, ".onnx")) {
-      options.plain = true;
+      options.model = exported_table_model(open_design(arguments.file));
+      options.plain = !options.model;
     } else {
       options.model = load_model(arguments.file);
     }
@@ -58,9 +63,13 @@ std::optional<Model> open_model(const Arguments& arguments, const Dataset& data)
       fail("{} has its own preprocessing, so {} cannot apply", arguments.file,
            arguments.model.scale_pixels ? "--pixels" : "--normalize");
     }
-    return load_model(arguments.file);
+    const Model model = load_model(arguments.file);
+    load_given_weights(model, arguments);
+    return model;
   }
-  const WeightedDesign weighted = open_design(arguments.file);
+  WeightedDesign weighted = open_design(arguments.file);
+  load_given_weights(weighted, arguments);
+  if (const auto exported = data.schema ? exported_table_model(weighted) : std::nullopt) return exported;
   if (is_design && weighted.weights.empty()) return std::nullopt;
   weighted.require_weights_used();
   const DesignSet& set = weighted.design.set_named(arguments.page);
@@ -70,16 +79,17 @@ std::optional<Model> open_model(const Arguments& arguments, const Dataset& data)
 }
 
 Model starting_model(const Arguments& arguments, const Dataset& data) {
-  if (arguments.layers) return new_model(*arguments.layers, data, arguments.model);
   if (!arguments.file.empty()) {
     if (const auto trained = open_model(arguments, data))
       return continued_model(*trained, data, model_options(arguments));
     const Graph graph = sole_graph(read_design(arguments.file).set_named(arguments.page), arguments.variables);
     return new_model(graph, data, arguments.model);
   }
-  const std::string layers = default_layers(data, arguments.model);
-  tell(fmt::format("No network was named, so this is --layers \"{}\"\n", layers));
-  return new_model(layers, data, arguments.model);
+  const std::string layers = arguments.layers ? *arguments.layers : default_layers(data, arguments.model);
+  if (!arguments.layers) tell(fmt::format("No network was named, so this is --layers \"{}\"\n", layers));
+  const Model model = new_model(layers, data, arguments.model);
+  load_given_weights(model, arguments);
+  return model;
 }
 
 Workload answering_workload(const Model& model, const Dataset& data) {

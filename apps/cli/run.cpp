@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/given_inputs.h"
+#include "cli/given_weights.h"
 #include "cli/listing.h"
 #include "cli/open_design.h"
 #include "cli/output.h"
@@ -41,7 +42,8 @@ Runner runner_at_any_batch(const WeightedDesign& weighted, const RunOptions& opt
 }
 
 Runner runner_for(const Arguments& arguments, bool fill_at_random) {
-  const WeightedDesign weighted = open_design(arguments.file);
+  WeightedDesign weighted = open_design(arguments.file);
+  load_given_weights(weighted, arguments);
   const RunOptions options{.file = arguments.file,
                            .set = arguments.page,
                            .variables = arguments.variables,

@@ -13,6 +13,7 @@
 #include "studio/sample_data.h"
 #include "studio/studio.h"
 #include "studio/subject.h"
+#include "weft/model/weights_file.h"
 
 // In a document, the paths of sources start from the studio's folder, and in a file from that file's.
 namespace weft::studio {
@@ -125,7 +126,14 @@ Json create_document(Studio& studio, const Fields& request) {
     provide_sample_data(chosen->id);
     design = page_json(template_design(*chosen));
   }
-  const State weights = request.has("document") ? studio.documents.weights(request.text("document")) : State();
+  State weights = request.has("document") ? studio.documents.weights(request.text("document")) : State();
+  if (request.has("weights")) {
+    const DeviceScope shared(shared_host());
+    const Subject subject(studio, request);
+    WeightedDesign weighted = with_fitting_weights(subject.stored);
+    give_weights(weighted, read_weights(confined(request.text("weights"))), {}, subject.set().name);
+    weights = std::move(weighted.weights);
+  }
   const bool is_saved = !request.has("design");
   return in_full(studio, studio.documents.create({.name = request.text("name", name)}, design, weights, is_saved));
 }

@@ -8,6 +8,7 @@
 #include "model/extension.h"
 #include "studio/routes.h"
 #include "weft/io/atomic_file.h"
+#include "weft/model/weights_file.h"
 
 namespace weft::studio {
 namespace {
@@ -22,7 +23,8 @@ std::string_view kind_of(const fs::path& path) {
   if (fs::is_directory(path)) return "folder";
   if (has_extension(path, ".weft")) return "design";
   if (has_extension(path, ".onnx")) return "onnx";
-  if (has_extension(path, ".safetensors")) return has_extension(path.stem(), ".weights") ? "other" : "model";
+  if (has_extension(path, ".safetensors")) return has_extension(path.stem(), ".weights") ? "weights" : "model";
+  if (names_pth(path)) return "weights";
   const std::string_view format = format_of(path);
   if (format == "csv") return "table";
   if (format == "image") return "image";

@@ -1,5 +1,8 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { expect, test } from "./harness.js";
+import { weft } from "./server.js";
 
 const firstGraph = (design) => design.sets[0].graphs[0];
 const wiring = (graph) => Object.fromEntries(graph.nodes.map(({ id, inputs }) => [id, inputs]));
@@ -174,6 +177,21 @@ test("a file with loops, buffers and odd names is edited and saved whole", async
   expect(first.nodes[0].bodies[0]).toMatchObject({ nodes: [{ inputs: ["value", odd] }], outputs: [{ from: "add" }] });
   expect(second.inputs[0].buffer).toBe("shared");
   expect(text).toContain("9223372036854775807");
+});
+
+test("PyTorch weights load into a design that they fit, and into no other", async ({ page, editor, server }) => {
+  const template = fileURLToPath(new URL("../../templates/mnist-dense.weft", import.meta.url));
+  execFileSync(weft, ["export", template, "--out", server.path("digits.pth")], { stdio: "pipe" });
+  await editor.start("Digits, dense");
+  await editor.menu("Load weights");
+  await page.getByRole("button", { name: "digits.pth" }).first().click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await editor.select("dense1");
+  await expect(page.getByText("Its weights come from the file")).toBeVisible();
+  await editor.set({ outputs: 100 });
+  await editor.menu("Load weights");
+  await page.getByRole("button", { name: "digits.pth" }).first().click();
+  await expect(page.getByRole("dialog")).toContainText("dense1.bias is [128] but must be [100]");
 });
 
 test("an ONNX file gets a new head, keeps its other weights, and has them frozen", async ({ page, editor }) => {

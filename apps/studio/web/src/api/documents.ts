@@ -54,7 +54,7 @@ export interface Session {
 export interface FileEntry {
   name: string;
   path: string;
-  kind: "folder" | "design" | "model" | "onnx" | "array" | "table" | "image" | "other";
+  kind: "folder" | "design" | "model" | "onnx" | "weights" | "array" | "table" | "image" | "other";
   size: number;
   modified: number;
 }
@@ -81,6 +81,10 @@ export const downloadAddress = (path: string) => addressOf("files/download", { p
 /** Empty, from a template, or from a design with another document's weights, which is how a stale tab keeps its edits. */
 export const createDocument = (from: { template?: string; design?: Design; document?: string; name?: string } = {}) =>
   post<StudioDocument>("documents/create", from);
+
+/** A new document of the design, with the weights in a file. It fails with a list of those that do not fit. */
+export const withWeights = (subject: Subject, name: string, weights: string) =>
+  post<StudioDocument>("documents/create", { ...subject, name, weights });
 
 /**
  * Opens a .weft, .safetensors or .onnx file. If a document has unsaved edits of it, that one comes back, unless `fresh`

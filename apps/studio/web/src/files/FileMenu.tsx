@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { createDocument, exportFile, getHistory, getRevision, openFile } from "../api";
+import { createDocument, exportFile, getHistory, getRevision, openFile, withWeights } from "../api";
 import { Button, Dialog, Icon, Notice, messageOf } from "../controls";
 import { draftOf } from "../design/draft";
 import { complain, studio, subjectOf, tell, update, useStudio, type Studio } from "../store";
@@ -29,6 +29,12 @@ async function exportTo(path: string, overwrite: boolean) {
   tell([`Exported ${written.path}.`, ...written.notes].join("\n"));
 }
 
+/** They go into a copy, so that the open document keeps its own. */
+async function loadWeights(path: string) {
+  await open(() => withWeights(subjectOf(studio()), `${studio().document?.name} (loaded)`, path));
+  tell(`This copy of the design has the weights of ${path}.`);
+}
+
 /** The way out when the server cannot take the edits. */
 export function downloadDesign() {
   const link = document.createElement("a");
@@ -43,6 +49,7 @@ const items = [
   { label: "Open…", keys: "O", run: () => showDialog("open") },
   { label: "Save", keys: "S", run: save },
   { label: "Save as…", keys: "Shift S", run: () => showDialog("saveAs") },
+  { label: "Load weights…", run: () => showDialog("weights") },
   { label: "Export…", run: () => showDialog("export") },
   { label: "Earlier versions…", run: () => showDialog("history") },
 ];
@@ -155,6 +162,10 @@ export function FileDialogs() {
             has learnt, go to Train.
           </Notice>
         </SaveDialog>
+      );
+    case "weights":
+      return (
+        <OpenDialog title="Load weights" kinds={["weights", "model"]} onChoose={loadWeights} onClose={closeDialog} />
       );
     case "history":
       return <HistoryDialog id={document.id} />;

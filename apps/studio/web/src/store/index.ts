@@ -55,7 +55,7 @@ export interface Studio {
   sync: "saved" | "saving" | "offline" | "conflict" | "refused";
   /** The search that is open on the canvas. */
   search?: { screen: { x: number; y: number }; spot: Spot };
-  dialog?: "open" | "saveAs" | "export" | "history" | "changed" | "help";
+  dialog?: "open" | "saveAs" | "export" | "weights" | "history" | "changed" | "help";
   toast?: { text: string; kind: "note" | "error" };
 }
 
