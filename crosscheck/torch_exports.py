@@ -52,9 +52,10 @@ MODELS: dict[str, tuple[str, tuple[int, ...], int, list[str]]] = {
 AWKWARD_NAMES = ["a.b", "a", "forward", "training", "class", "torch", "x-1", "x_1", "7", "reshaped"]
 # The operators whose cases include one that PyTorch answers its own way.
 OPEN_CASES = {
-    "Cast": "floats past an integer's range",
     "Div": "an integer divided by zero",
     "Mod": "an integer divided by zero",
+    "Range": "a step away from the limit, or a span past the range of int64",
+    **dict.fromkeys(("ReduceMax", "ReduceMin", "Reshape"), "an empty array"),
 }
 
 

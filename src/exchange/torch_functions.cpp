@@ -29,6 +29,11 @@ bool has_channels(const TorchCall& call) { return call.inputs[0].rank >= 2; }
 bool has_plane(const TorchCall& call) { return call.inputs[0].rank == 4; }
 bool is_of_matrices(const TorchCall& call) { return call.inputs[0].rank == 2 && call.inputs[1].rank == 2; }
 
+bool truncates(const TorchCall& call) {
+  return is_floating(call.inputs[0].type.value_or(DType::int64)) &&
+         is_integer(call.result.type.value_or(DType::boolean));
+}
+
 bool keeps_no_size(const TorchCall& call) {
   return call.wires.empty() && std::ranges::count(attribute<std::vector<Index>>(call.attributes, "shape"), 0) == 0;
 }

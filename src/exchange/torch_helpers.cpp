@@ -27,6 +27,12 @@ constexpr auto all_helpers = std::to_array<Helper>({
     """A size of 0 keeps that of x."""
     return x.reshape([size or x.shape[axis] for axis, size in enumerate(shape)])
 )"},
+    {"saturated", R"(def saturated(x, dtype):
+    limits = torch.iinfo(dtype)
+    whole = x.double().nan_to_num().clamp(float(limits.min), float(limits.max)).to(dtype)
+    # As a float, the largest int64 rounds up past itself.
+    return whole.masked_fill(x.double() >= limits.max, limits.max) if dtype == torch.int64 else whole
+)"},
     {"gathered", R"(def gathered(x, indices, axis):
     return x[(slice(None),) * (axis % x.dim()) + (indices.long(),)]
 )"},

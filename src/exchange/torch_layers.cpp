@@ -168,7 +168,14 @@ class LayerWriter {
                               is_usual ? x_.name : padded_input(*sliding, ", value=-torch.inf"), arguments,
                               unless_all("dilation", sliding->dilation, 1))};
     }
-    if (!is_usual || !is_all(sliding->dilation, 1)) return {};
+    if (!is_usual) return {};
+    if (!is_all(sliding->dilation, 1)) {
+      if (rounds_up || !is_all(sliding->before, 0)) return {};
+      return Form{fmt::format(
+          "F.conv{0}d({1}, {1}.new_ones([{1}.shape[1], 1, {2}]), stride={3}, dilation={4}, groups={1}.shape[1]) / {5}",
+          sliding->axes(), x_.name, fmt::join(sliding->size, ", "), per_axis(sliding->stride),
+          per_axis(sliding->dilation), sliding->size.elements())};
+    }
     return Form{fmt::format("F.avg_pool{}d({}, {}{})", sliding->axes(), x_.name, arguments,
                             flag_of(settings_, "count_include_pad") ? "" : ", count_include_pad=False")};
   }
