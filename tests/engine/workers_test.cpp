@@ -7,6 +7,8 @@
 #include <map>
 #include <thread>
 
+#include "backend/cpu/workers.h"
+
 #include "core/system.h"
 #include "tensor/primitives.h"
 
@@ -92,6 +94,31 @@ TEST(Workers, SleepWhenIdleAndLeaveWithTheirDevice) {
   }
   // One more may be a sanitizer's, which starts with the first thread.
   EXPECT_TRUE(soon([&] { return states_of_other_threads().size() <= before + 1; }));
+}
+
+TEST(Workers, MeetAtEveryBarrierWhileTheTeamChanges) {
+  struct Counting final : cpu::Workers::Job {
+    cpu::Workers workers{5};
+    int team = 0;
+    std::array<int, 5> counts{};
+    std::atomic<int> mistakes = 0;
+
+    void work(int worker) noexcept override {
+      for (int phase = 0; phase < 3; ++phase) {
+        counts[worker] = phase;
+        workers.barrier(worker);
+        mistakes += static_cast<int>(team - std::count(counts.begin(), counts.begin() + team, phase));
+        workers.barrier(worker);
+      }
+      counts[worker] = -1;
+    }
+  } job;
+  for (const int team : {2, 5, 3, 2, 4, 5, 2}) {
+    job.team = team;
+    job.workers.run(team, job);
+    EXPECT_EQ(std::ranges::count(job.counts.begin(), job.counts.begin() + team, -1), team);
+  }
+  EXPECT_EQ(job.mistakes, 0);
 }
 
 TEST(Workers, SeveralThreadsMayShareADevice) {

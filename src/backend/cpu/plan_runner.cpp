@@ -2,13 +2,12 @@
 
 #include <map>
 
+#include "backend/cpu/cache_lines.h"
 #include "backend/cpu/routine.h"
 #include "core/element.h"
 
 namespace weft::cpu {
 namespace {
-
-constexpr Index cache_line = 64;
 
 /// An operand's address: `bases[base] + offset + tile·tile_stride`.
 struct Address {
@@ -87,7 +86,7 @@ class PlanRunner final : public Executable, private Workers::Job {
     std::byte* own = bases_[arena_base] + scratch_start_ + worker * scratch_bytes_;
     Call call{reinterpret_cast<std::byte**>(own), own + operands_bytes_, 0, false, &fault_};
     for (const Share& share : shares_[worker]) {
-      if (shares_.size() > 1 && &share != shares_[worker].data()) workers_.barrier();
+      if (shares_.size() > 1 && &share != shares_[worker].data()) workers_.barrier(worker);
       // After a fault the barriers still have to be met.
       for (Index tile = share.first_tile; tile < share.end_tile && fault_.number() < 0; ++tile) {
         call.continues = tile > share.first_tile;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <span>
 #include <system_error>
 
 #include "core/fail.h"
@@ -17,75 +18,86 @@ namespace {
 // Longer than the gap between two training steps, and short enough to cost an idle host nothing.
 constexpr std::chrono::microseconds watch_time{200};
 
-/// Spins for a few microseconds, and tells whether the value has moved on.
-bool changes_soon(const std::atomic<unsigned>& value, unsigned old) {
+}  // namespace
+
+void Workers::Progress::raise_to(std::uint64_t value) {
+  // Streamed stores are not ordered by anything less.
+  hwy::FlushStream();
+  value_.store(value);
+  if (sleepers_.load() == 0) return;
+  // A sleeper that has looked at the count holds the lock until it sleeps.
+  {
+    const std::scoped_lock lock(mutex_);
+  }
+  raised_.notify_all();
+}
+
+bool Workers::Progress::soon_reaches(std::uint64_t value) const {
   for (int spin = 0; spin < 128; ++spin) {
-    if (value.load(std::memory_order_acquire) != old) return true;
+    if (value_.load(std::memory_order_acquire) >= value) return true;
     hwy::Pause();
   }
   return false;
 }
 
-/// Yields between looks, because the thread that it waits for may need this very core.
-void await_change(const std::atomic<unsigned>& value, unsigned old) {
-  if (changes_soon(value, old)) return;
-  const auto deadline = std::chrono::steady_clock::now() + watch_time;
-  while (std::chrono::steady_clock::now() < deadline) {
-    std::this_thread::yield();
-    if (changes_soon(value, old)) return;
-  }
-  value.wait(old);
+// Not `std::atomic::wait`, which yields first.
+void Workers::Progress::sleep_until(std::uint64_t value) {
+  std::unique_lock lock(mutex_);
+  ++sleepers_;
+  raised_.wait(lock, [&] { return value_.load() >= value; });
+  --sleepers_;
 }
 
-}  // namespace
-
-Workers::Workers(int count) : count_(count), cores_(count > 1 && count <= usable_cores() ? count : 0) {}
+Workers::Workers(int count) : count_(count), cores_(count > 1 && count <= usable_cores() ? count : 0) {
+  seats_.push_back(std::make_unique<Seat>());
+}
 
 Workers::~Workers() {
-  job_ = nullptr;
-  for (const auto& helper : helpers_) {
-    ++helper->jobs;
-    helper->jobs.notify_one();
+  for (const auto& helper : std::span(seats_).subspan(1)) {
+    helper->job = nullptr;
+    helper->called.raise_to(seats_.front()->next_barrier);
     helper->thread.join();
   }
 }
 
 void Workers::run(int team, Job& job) {
-  while (std::ssize(helpers_) < team - 1) {
-    auto helper = std::make_unique<Helper>();
-    const int worker = static_cast<int>(helpers_.size()) + 1;
+  while (std::ssize(seats_) < team) {
+    auto helper = std::make_unique<Seat>();
+    const int worker = static_cast<int>(seats_.size());
     try {
       helper->thread = std::thread([this, own = helper.get(), worker] { serve(*own, worker); });
     } catch (const std::system_error& error) {
       fail("cannot start thread {} of {} ({}): ask for fewer threads", worker + 1, team, error.what());
     }
-    helpers_.push_back(std::move(helper));
+    seats_.push_back(std::move(helper));
   }
   note_core(0);
-  job_ = &job;
-  team_ = team;
-  for (int worker = 1; worker < team; ++worker) {
-    ++helpers_[worker - 1]->jobs;
-    helpers_[worker - 1]->jobs.notify_one();
+  for (const auto& seat : std::span(seats_).first(team)) {
+    seat->job = &job;
+    seat->team = team;
+    seat->called.raise_to(seats_.front()->next_barrier);
   }
   job.work(0);
-  barrier();
+  barrier(0);
 }
 
-void Workers::barrier() { arrive(true); }
+void Workers::barrier(int worker) {
+  Seat& own = *seats_[worker];
+  const std::uint64_t number = own.next_barrier++;
+  own.arrived.raise_to(number);
+  for (int other = 0; other < own.team; ++other) await(seats_[other]->arrived, number, other);
+}
 
-void Workers::arrive(bool waits) {
-  // Read first: once this worker has arrived, the next job may begin.
-  const int team = team_;
-  if (team == 1) return;
-  const unsigned passed = barriers_passed_.load(std::memory_order_relaxed);
-  if (arrived_.fetch_add(1, std::memory_order_acq_rel) + 1 == team) {
-    arrived_.store(0, std::memory_order_relaxed);
-    ++barriers_passed_;
-    barriers_passed_.notify_all();
-  } else if (waits) {
-    await_change(barriers_passed_, passed);
+/// Never yields: that hands the core to any other busy program for a whole time slice, while a sleeper that is woken
+/// gets it back at once.
+void Workers::await(Progress& progress, std::uint64_t value, int owner) const {
+  if (progress.soon_reaches(value)) return;
+  const bool has_own_core = !cores_.empty() && cores_[owner].load(std::memory_order_relaxed) != current_core();
+  const auto deadline = std::chrono::steady_clock::now() + watch_time;
+  while (has_own_core && std::chrono::steady_clock::now() < deadline) {
+    if (progress.soon_reaches(value)) return;
   }
+  progress.sleep_until(value);
 }
 
 void Workers::note_core(int worker) {
@@ -95,8 +107,8 @@ void Workers::note_core(int worker) {
   }
 }
 
-/// The system tends to wake a thread on its waker's core, and can take a second to part two that keep yielding to each
-/// other, while another core stands idle.
+/// The system tends to wake a thread on its waker's core, and can take a second to part two that take turns there,
+/// while another core stands idle.
 void Workers::keep_apart(int worker) {
   if (cores_.empty()) return;
   const int core = current_core();
@@ -109,13 +121,14 @@ void Workers::keep_apart(int worker) {
   note_core(worker);
 }
 
-void Workers::serve(Helper& helper, int worker) {
-  for (unsigned done = 0;; ++done) {
-    await_change(helper.jobs, done);
-    if (job_ == nullptr) return;
+void Workers::serve(Seat& seat, int worker) {
+  while (true) {
+    await(seat.called, seat.next_barrier, 0);
+    if (seat.job == nullptr) return;
+    seat.next_barrier = seat.called.value();
     keep_apart(worker);
-    job_->work(worker);
-    arrive(false);
+    seat.job->work(worker);
+    seat.arrived.raise_to(seat.next_barrier++);
   }
 }
 

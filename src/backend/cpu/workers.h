@@ -1,13 +1,16 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
+#include <cstdint>
 #include <memory>
+#include <mutex>
 #include <thread>
 #include <vector>
 
 namespace weft::cpu {
 
-/// A team of threads, started when first needed. Between jobs they watch briefly for the next, and then sleep.
+/// A team of threads, started when first needed. A worker that has to wait watches briefly, and then sleeps.
 class Workers {
  public:
   class Job {
@@ -26,28 +29,48 @@ class Workers {
   int count() const { return count_; }
   /// Runs the job on `team` workers, of which the caller is number 0, and returns when all are done.
   void run(int team, Job& job);
-  /// For a job to call: returns when all its workers have.
-  void barrier();
+  /// For a job's worker to call: returns when all the others have.
+  void barrier(int worker);
 
  private:
-  struct alignas(64) Helper {
-    std::atomic<unsigned> jobs{0};
+  /// A count that one thread raises and others wait for.
+  class Progress {
+   public:
+    std::uint64_t value() const { return value_.load(std::memory_order_acquire); }
+    void raise_to(std::uint64_t value);
+    /// Spins for a few microseconds, and tells whether the count has got there.
+    bool soon_reaches(std::uint64_t value) const;
+    void sleep_until(std::uint64_t value);
+
+   private:
+    std::atomic<std::uint64_t> value_{0};
+    std::atomic<int> sleepers_{0};
+    std::mutex mutex_;
+    std::condition_variable raised_;
+  };
+
+  /// One worker's state, with a cache line for each party that writes to it.
+  struct Seat {
+    /// Null tells a helper to leave.
+    alignas(128) Job* job = nullptr;
+    int team = 1;
+    /// Goes to the number of the job's first barrier.
+    Progress called;
+    /// The number of the last barrier that it has come to. Numbers go on from job to job.
+    alignas(128) Progress arrived;
+    alignas(128) std::uint64_t next_barrier = 1;
     std::thread thread;
   };
-  void serve(Helper& helper, int worker);
-  void arrive(bool waits);
+
+  void serve(Seat& seat, int worker);
+  void await(Progress& progress, std::uint64_t value, int owner) const;
   void note_core(int worker);
   void keep_apart(int worker);
 
   int count_;
-  std::vector<std::unique_ptr<Helper>> helpers_;
+  std::vector<std::unique_ptr<Seat>> seats_;
   /// Where each worker was last seen. Empty if there are more workers than cores.
   std::vector<std::atomic<int>> cores_;
-  /// Null tells the helpers to leave.
-  Job* job_ = nullptr;
-  int team_ = 1;
-  alignas(64) std::atomic<int> arrived_{0};
-  alignas(64) std::atomic<unsigned> barriers_passed_{0};
 };
 
 }  // namespace weft::cpu
