@@ -36,8 +36,9 @@ Index Plan::part_start(const Kernel& kernel, int part) const {
 }
 
 Plan make_plan(const ir::Program& program, const Machine& machine) {
-  ir::Program simple = simplify(program);
-  if (const std::optional<ir::Program> joined = join_sums(simple)) simple = simplify(*joined);
+  // Sums go first, because terms that two of them share would be merged, and then belong to neither.
+  const std::optional<ir::Program> joined = join_sums(program);
+  const ir::Program simple = simplify(joined ? *joined : program);
   Plan plan;
   std::vector<Kernel> kernels = lower(simple, place_nodes(simple, machine), machine, plan);
   fuse_maps(kernels, machine, plan);

@@ -24,7 +24,7 @@ struct Cell {
   std::span<const Activation> activations;
   Index size;
   Tensor weights;
-  /// Undefined if there is none, or if it has joined the input's.
+  /// The last gate's. Undefined if there is none, or if it has joined the input's as the others have.
   Tensor bias;
   Tensor peepholes;
 
@@ -46,7 +46,7 @@ struct Kind {
   std::vector<Activation> activations;
   Step (*make_step)(const Cell&);
   bool has_cell = false;
-  /// Whether the hidden state's bias is needed inside each step.
+  /// Whether the hidden state's bias for the last gate is needed inside each step.
   bool keeps_bias_apart = false;
 };
 
@@ -76,13 +76,14 @@ Step gru_step(const Cell& cell) {
   const Tensor early_weights = resets_last ? cell.weights : cell.gates(cell.weights, 0, 2, 0);
   const Tensor late_weights = cell.gates(cell.weights, 2, 1, 0);
   return [=, &cell](const Tensor& input, const RecurrentState& state) {
-    Tensor early = linear(state.hidden, early_weights);
-    if (cell.bias.defined()) early = early + cell.bias;
+    const Tensor early = linear(state.hidden, early_weights);
     const auto gate = [&](Index number) {
       return cell.activate(0, cell.gates(input, number) + cell.gates(early, number));
     };
     const Tensor reset = gate(1);
-    const Tensor recalled = resets_last ? reset * cell.gates(early, 2) : linear(reset * state.hidden, late_weights);
+    const auto biased = [&](const Tensor& x) { return cell.bias.defined() ? x + cell.bias : x; };
+    const Tensor recalled =
+        resets_last ? reset * biased(cell.gates(early, 2)) : linear(reset * state.hidden, late_weights);
     const Tensor candidate = cell.activate(1, cell.gates(input, 2) + recalled);
     return RecurrentState{multiply_add(gate(0), state.hidden - candidate, candidate)};
   };
@@ -214,12 +215,14 @@ RecurrentResult run(const Kind& kind, const Tensor& x, const RecurrentWeights& w
     }
     Tensor bias = own(weights.bias);
     if (bias.defined()) {
-      cell.bias = cell.gates(bias, kind.gates, kind.gates);
-      bias = cell.gates(bias, 0, kind.gates);
-      if (!kind.keeps_bias_apart) bias = bias + std::exchange(cell.bias, {});
+      Tensor joining = cell.gates(bias, kind.gates, kind.gates);
+      if (kind.keeps_bias_apart) {
+        // Its gradient is then summed over the steps first, and over the rows only once.
+        cell.bias = cell.gates(joining, kind.gates - 1).broadcast_to({batch, size});
+        joining = concatenate({cell.gates(joining, 0, kind.gates - 1), Tensor::zeros({size}, working)});
+      }
+      bias = cell.gates(bias, 0, kind.gates) + joining;
     }
-    // Its gradient is then summed over the steps first, and over the rows only once.
-    if (cell.bias.defined()) cell.bias = cell.bias.broadcast_to({batch, kind.gates * size});
     const Tensor input_weights = own(weights.input);
     const auto project = [&](const Tensor& steps) { return linear(steps, input_weights, bias); };
     const RecurrentResult result =
