@@ -15,8 +15,9 @@ class ShortTile {
 
   void adapt(Kernel kernel, std::vector<Kernel>& kernels) {
     auto* map = std::get_if<MapBody>(&kernel.body);
+    const bool only_reads = map == nullptr || (map->instructions.size() == 1 && kernel.writes.size() == 1);
     const bool exact = plan_.crosses_tile_edge(kernel) ||
-                       (map == nullptr && (kernel.can_fault() || plan_.writes_to(kernel, Buffer::Kind::partial)));
+                       (only_reads && (kernel.can_fault() || plan_.writes_to(kernel, Buffer::Kind::partial)));
     kernel.extents[kernel.divided] = padded_rows_;
     if (exact) {
       if (rows_ < padded_rows_ && plan_.writes_to(kernel, Buffer::Kind::tile)) kernels.push_back(zeroing(kernel));

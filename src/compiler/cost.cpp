@@ -17,6 +17,10 @@ double cycles_of(Function function) {
   // These go to libm lane by lane.
   if (function == Function::remainder || (function >= Function::tan && function <= Function::power)) return 100;
   if (function == Function::divide || function == Function::sqrt) return 5;
+  if (function == Function::sigmoid_gradient || function == Function::tanh_gradient ||
+      function == Function::moving_average || function == Function::moving_square_average) {
+    return 2;
+  }
   return needs_floating(function) && function != Function::is_finite ? 10 : 1;
 }
 

@@ -6,9 +6,11 @@
 namespace weft {
 
 /// Waking another worker and meeting it at the end repays itself from about this much work for each.
-constexpr double cycles_per_worker = 12000;
-/// Once the workers are running, a part of a kernel need only repay a barrier.
-constexpr double cycles_per_part = 2000;
+constexpr double cycles_per_worker = 15000;
+/// Once the workers are running, a part of a kernel must repay a barrier, and moving its arrays between cores.
+constexpr double cycles_per_part = 6000;
+/// It need not be so long if its largest array is spread over the workers already.
+constexpr double cycles_per_spread_part = 200;
 /// What a whole step's barriers and traffic between cores cost, when each of its kernels is divided.
 constexpr double cycles_to_divide_every_kernel = 200000;
 /// What starting a kernel costs, however small.

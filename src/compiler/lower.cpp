@@ -55,36 +55,37 @@ class Lowering {
     if (const Epilogue* epilogue = epilogues_.ending_at(id)) return product(epilogue->product, id, *epilogue);
     if (is_view(node.primitive)) return view(id);
     if (!is<Input, Constant, Pad>(node.primitive) && iterations_of(placements_[id].loops) == 0) return nothing(id);
-    std::visit(Overloaded{[&](const Input& input) {
-                            const int buffer = plan_.add_buffer({Buffer::Kind::input, node.type, 0, input.binding});
-                            values_.define(id, {buffer, {node.shape, input.strides}});
-                          },
-                          [&](const Constant& constant) {
-                            values_.define(id, values_.constant(constant.value, node.shape, node.type));
-                          },
-                          [&](const Iota&) { numbered(id); },
-                          [&](const Random&) { numbered(id); },
-                          [&](const Shuffle&) { numbered(id); },
-                          [&](const Map&) { values_.define(id, map(id, placements_[id].stage)); },
-                          [&](const Cast&) {
-                            compute(id, operands(id), copy_body(program_[node.operands[0]].type, node.type));
-                          },
-                          [&](const BitCast&) { bit_casting(id); },
-                          [&](const Scan& scan) { scanning(id, scan); },
-                          [&](const SortOrder& order) { sorting(id, order); },
-                          [&](const Reduce& reduce) { reduction(id, reduce.reduction); },
-                          [&](const Contract&) { product(id, id, {}); },
-                          [&](const Convolve&) { product(id, id, {}); },
-                          [&](const Pool& pool) { pooling(id, pool); },
-                          [&](const PoolChoice& choice) { choosing(id, choice.window); },
-                          [&](const Unpool&) { values_.define(id, unpooling(id, placements_[id].stage)); },
-                          [&](const Pad& pad) { padding(id, pad); },
-                          [&](const Concatenate& concatenate) { concatenation(id, concatenate.axis); },
-                          [&](const Gather& gather) { indexed(id, gather.axis, std::nullopt); },
-                          [&](const Scatter& scatter) { indexed(id, scatter.axis, scatter.reduction); },
-                          [&](const Require& require) { check(id, require.fault); },
-                          [](const auto& /*views and assignments*/) {}},
-               node.primitive);
+    std::visit(
+        Overloaded{
+            [&](const Input& input) {
+              const int buffer =
+                  plan_.add_buffer({Buffer::Kind::input, node.type, node.shape.elements(), input.binding});
+              values_.define(id, {buffer, {node.shape, input.strides}});
+            },
+            [&](const Constant& constant) {
+              values_.define(id, values_.constant(constant.value, node.shape, node.type));
+            },
+            [&](const Iota&) { numbered(id); },
+            [&](const Random&) { numbered(id); },
+            [&](const Shuffle&) { numbered(id); },
+            [&](const Map&) { values_.define(id, map(id, placements_[id].stage)); },
+            [&](const Cast&) { compute(id, operands(id), copy_body(program_[node.operands[0]].type, node.type)); },
+            [&](const BitCast&) { bit_casting(id); },
+            [&](const Scan& scan) { scanning(id, scan); },
+            [&](const SortOrder& order) { sorting(id, order); },
+            [&](const Reduce& reduce) { reduction(id, reduce.reduction); },
+            [&](const Contract&) { product(id, id, {}); },
+            [&](const Convolve&) { product(id, id, {}); },
+            [&](const Pool& pool) { pooling(id, pool); },
+            [&](const PoolChoice& choice) { choosing(id, choice.window); },
+            [&](const Unpool&) { values_.define(id, unpooling(id, placements_[id].stage)); },
+            [&](const Pad& pad) { padding(id, pad); },
+            [&](const Concatenate& concatenate) { concatenation(id, concatenate.axis); },
+            [&](const Gather& gather) { indexed(id, gather.axis, std::nullopt); },
+            [&](const Scatter& scatter) { indexed(id, scatter.axis, scatter.reduction); },
+            [&](const Require& require) { check(id, require.fault); },
+            [](const auto& /*views and assignments*/) {}},
+        node.primitive);
   }
 
   Slot slot_of(NodeId id) const { return {placements_[id].stage, placements_[id].row_loop}; }

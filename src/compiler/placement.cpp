@@ -121,13 +121,25 @@ bool repays_tiling(const Program& program, const Tiling& tiling, Index lanes, in
   return std::ranges::count_if(program.nodes, computes) > 1 || !is<Contract>(program.nodes.back().primitive);
 }
 
+/// Arrays then keep their row-major order.
+void forget_rows(Placements& placements) {
+  for (Placement& placement : placements.nodes) placement.row_loop = -1;
+}
+
 void tile_for_workers(const Program& program, const RowAxis& row_axis, const Machine& machine, double cycles,
                       Placements& placements) {
   const Index lanes = machine.lanes(row_axis.type);
   const Footprint footprint = footprint_of(program, placements, row_axis.rows);
   const Tiling tiling = choose_tiling(row_axis.rows, lanes, placements.workers, footprint);
-  if (!repays_tiling(program, tiling, lanes, placements.workers, cycles)) return;
+  if (!repays_tiling(program, tiling, lanes, placements.workers, cycles)) {
+    // Rows that end in part of a vector fill the lanes only beside an image's width.
+    const auto slides = [](const Node& node) { return is<Convolve, Pool, PoolChoice, Unpool>(node.primitive); };
+    if (row_axis.rows % lanes != 0 && std::ranges::none_of(program.nodes, slides)) forget_rows(placements);
+    return;
+  }
   placements.tiling = tiling;
+  // Other workers could only update weights that would then have to travel back.
+  if (tiling.tiles() == 1) placements.workers = 1;
   for (NodeId id = 0; id < program.size(); ++id) {
     placements.nodes[id].kind = natural_kind(program, id, placements);
     if (outgrows_tile(program, id, placements, footprint)) placements.nodes[id].kind = Kind::whole;
@@ -142,9 +154,7 @@ void tile_for_groups(const Program& program, Index rows, const Grid& grid, Place
       footprint.row_bytes * static_cast<double>(tiling.tile_rows) <= 2. * static_cast<double>(grid.local_bytes) &&
       footprint.weight_bytes <= narrow_weight_bytes;
   if (!is_narrow || std::ranges::count_if(program.nodes, is_product, &Node::primitive) < 2) {
-    // Without tiles, arrays keep their row-major order.
-    for (Placement& placement : placements.nodes) placement.row_loop = -1;
-    return;
+    return forget_rows(placements);
   }
   placements.workers = tiling.workers = static_cast<int>(std::min(tiling.tiles(), 4 * grid.units));
   placements.tiling = tiling;

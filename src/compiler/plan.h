@@ -48,6 +48,8 @@ struct Buffer {
   std::vector<double> values{};
   /// Each element is written once, before any is read, so the writes need not wait for each other.
   bool is_written_in_parts = false;
+  /// One worker writes what others read next, so it does better in memory than in the writer's cache.
+  bool is_published = false;
 
   /// Its place in the arena, in bytes. A tile buffer that lives through a barrier has a copy for each tile,
   /// and any other a copy for each worker.

@@ -22,28 +22,41 @@ struct Moment {
   }
 };
 
-void divide(Kernel& kernel, double cycles, const Plan& plan) {
+void divide(Kernel& kernel, double worthwhile_parts, const Plan& plan) {
   if (plan.writes_to(kernel, Buffer::Kind::partial)) {
     kernel.divided = std::countr_zero(kernel.divisible);
     kernel.parts = plan.workers;
     return;
   }
-  const auto parts = static_cast<Index>(std::clamp<double>(cycles / cycles_per_part, 1, plan.workers));
+  const auto parts = static_cast<Index>(std::clamp<double>(worthwhile_parts, 1, plan.workers));
   const Access& leading = kernel.writes.empty() ? kernel.reads[0] : kernel.writes[0];
   const bool is_product = std::holds_alternative<ProductBody>(kernel.body);
   std::pair<double, Index> best;
   for (int loop = 0; parts > 1 && loop < std::ssize(kernel.extents); ++loop) {
     const Index granules = divide_up(kernel.extents[loop], plan.granule(kernel, loop));
     if (!contains(kernel.divisible, loop) || granules < 2) continue;
-    // Among loops that divide evenly enough, a product takes its longest, so that each part reads the least.
-    // The others take the outermost, so that each part is one run of memory.
+    // Among loops that divide evenly enough, the outermost makes each part one run of memory, and the same run in the
+    // next kernel. But a product takes a much longer one, so that each part reads less.
     const double evenness = static_cast<double>(granules) / static_cast<double>(round_up(granules, parts));
-    const std::pair merit{std::min(evenness, 0.9), is_product ? kernel.extents[loop] : leading.strides[loop]};
+    const Index length = kernel.extents[loop] * (leading.strides[loop] == std::ranges::max(leading.strides) ? 4 : 1);
+    const std::pair merit{std::min(evenness, 0.9), is_product ? length : leading.strides[loop]};
     if (merit <= best) continue;
     best = merit;
     kernel.divided = loop;
     kernel.parts = static_cast<int>(std::min(parts, granules));
   }
+}
+
+/// When and by whom the largest of the arrays that a kernel reads from its own stage was written.
+Moment main_source(const Kernel& kernel, std::unordered_map<int, Moment>& written, const Plan& plan) {
+  Moment source;
+  Index most = 0;
+  for (const Access& read : kernel.reads) {
+    if (written[read.buffer].phase < 0 || plan.buffer_of(read).elements <= most) continue;
+    most = plan.buffer_of(read).elements;
+    source = written[read.buffer];
+  }
+  return source;
 }
 
 /// Puts each kernel of a whole stage in the earliest phase that it can run in.
@@ -54,7 +67,11 @@ void schedule_whole(std::span<Kernel> kernels, const Machine& machine, Plan& pla
   int last_check = -1;
   for (Kernel& kernel : kernels) {
     const double cycles = cycles_of(kernel, plan, machine);
-    if (!machine.grid) divide(kernel, cycles, plan);
+    // Element-wise work is best done where its operands were written.
+    const Moment source = machine.grid ? Moment{} : main_source(kernel, written, plan);
+    const bool is_spread =
+        source.phase >= 0 && source.worker == several_workers && std::holds_alternative<MapBody>(kernel.body);
+    if (!machine.grid) divide(kernel, cycles / (is_spread ? cycles_per_spread_part : cycles_per_part), plan);
     Moment after;
     for (const Access& read : kernel.reads) after.include(written[read.buffer]);
     for (const Access& write : kernel.writes) {
@@ -71,7 +88,9 @@ void schedule_whole(std::span<Kernel> kernels, const Machine& machine, Plan& pla
     }
     std::vector<double>& load = loads[phase];
     if (kernel.parts == 1) {
-      kernel.owner = follows ? after.worker : static_cast<int>(std::ranges::min_element(load) - load.begin());
+      kernel.owner = follows ? after.worker : source.worker;
+      if (kernel.owner == several_workers)
+        kernel.owner = static_cast<int>(std::ranges::min_element(load) - load.begin());
       load[kernel.owner] += cycles + cycles_per_call;
     }
 
@@ -87,6 +106,36 @@ void schedule_whole(std::span<Kernel> kernels, const Machine& machine, Plan& pla
   std::ranges::move(phases, std::back_inserter(plan.phases));
 }
 
+/// Finds the weights that a worker reads and another updates, and the tiles that are collected for all workers.
+void mark_published(Plan& plan) {
+  // A smaller array would gain less than memory's delay costs.
+  constexpr Index least_bytes = 8 << 10;
+  // Two kernels that agree on this give each worker the same part of an array. All read all of it if it is 0.
+  const auto cut_of = [](const Kernel& kernel, const Access& operand) {
+    return kernel.divided < 0 ? -1 - kernel.owner : operand.strides[kernel.divided];
+  };
+  std::unordered_map<int, Index> written_cuts;
+  for (const Phase& phase : plan.phases) {
+    for (const Kernel& kernel : phase.kernels) {
+      for (const Access& write : kernel.writes) {
+        const Buffer::Kind kind = plan.buffer_of(write).kind;
+        if (kind == Buffer::Kind::input || (phase.tiled && kind == Buffer::Kind::shared))
+          written_cuts[write.buffer] = cut_of(kernel, write);
+      }
+    }
+  }
+  for (const Phase& phase : plan.phases) {
+    for (const Kernel& kernel : phase.kernels) {
+      for (const Access& read : kernel.reads) {
+        Buffer& buffer = plan.buffers[read.buffer];
+        const auto cut = written_cuts.find(read.buffer);
+        if (cut == written_cuts.end() || cut->second == cut_of(kernel, read)) continue;
+        buffer.is_published = buffer.elements * static_cast<Index>(size_of(buffer.type)) >= least_bytes;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void schedule_phases(std::vector<Kernel> kernels, const Machine& machine, Plan& plan) {
@@ -100,6 +149,7 @@ void schedule_phases(std::vector<Kernel> kernels, const Machine& machine, Plan& 
     }
     first = last;
   }
+  if (!machine.grid && plan.workers > 1) mark_published(plan);
 }
 
 }  // namespace weft

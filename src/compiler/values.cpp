@@ -42,7 +42,12 @@ Values::Values(const Program& program, const Placements& placements, const Machi
       whole_(program.nodes.size()),
       tile_(program.nodes.size()),
       output_of_(program.nodes.size(), -1),
-      output_written_(program.outputs.size()) {
+      output_written_(program.outputs.size()),
+      products_reading_(program.nodes.size()) {
+  for (const Node& node : program.nodes) {
+    for (const NodeId operand : node.operands)
+      products_reading_[operand] += static_cast<int>(is<Contract>(node.primitive));
+  }
   for (auto number = std::ssize(program.outputs) - 1; number >= 0; --number) {
     output_of_[program.outputs[number]] = static_cast<int>(number);
   }
@@ -72,6 +77,16 @@ Value Values::tile_array(Shape shape, int row_axis, DType type) {
   Value tile = whole_array(shape, with_axis_innermost(shape.rank(), row_axis), type, Buffer::Kind::tile);
   tile.layout.shape[row_axis] = plan_.tiling.tile_rows;
   return tile;
+}
+
+Value Values::padded_matrix(const Shape& shape, int axis, DType type) {
+  const Index line = 64 / static_cast<Index>(size_of(type));
+  Shape padded = shape;
+  const Index lines = divide_up(shape[axis], line);
+  padded[axis] = (lines % 8 == 0 ? lines + 1 : lines) * line;
+  Value matrix = whole_array(padded, with_axis_innermost(2, axis), type);
+  matrix.layout.shape = shape;
+  return matrix;
 }
 
 Value Values::output_array(std::size_t number) {
@@ -126,7 +141,9 @@ void Values::define(NodeId id, const Value& value) {
   }
   tile_[id] = value;
   if (placement.needed_whole < 0) return;
-  whole_[id] = home_of(id, axis_order(id, {}));
+  const Node& node = program_[id];
+  const bool is_factor = !machine_.grid && node.shape.rank() == 2 && output_of_[id] < 0 && products_reading_[id] > 0;
+  whole_[id] = is_factor ? padded_matrix(node.shape, placement.row_axis(), node.type) : home_of(id, axis_order(id, {}));
   Value rows = whole_[id];
   rows.layout.shape = value.layout.shape;
   copy(value, rows, placement.stage, placement.row_axis());
@@ -163,9 +180,32 @@ void Values::define_from_partials(NodeId id, const Value& partials, int count, R
   emit(std::move(kernel));
 }
 
+/// A matrix that many products read, as each step of a recurrent layer does its weights, is laid out once for them all:
+/// with the axis that their results run along innermost.
+Value Values::product_operand(NodeId id, std::size_t place) {
+  constexpr int many_products = 8;
+  const NodeId source = program_[id].operands[place];
+  const Value& value = whole_[source];
+  const Shape& shape = value.layout.shape;
+  if (machine_.grid || products_reading_[source] < many_products || shape.rank() != 2 || program_[id].shape.rank() == 0)
+    return value;
+  const Index innermost = axis_order(id, {}).back();
+  const auto& loops = placements_[id].loops;
+  const auto loop = std::ranges::find(loops, innermost, [](const Loop& each) { return each.result.axis; });
+  if (loop == loops.end() || !loop->operands[place].moves()) return value;
+  const int axis = loop->operands[place].axis;
+  const auto [copied, is_new] = imports_.try_emplace({source, axis, placements_[id].stage});
+  if (is_new) {
+    copied->second = padded_matrix(shape, axis, program_[source].type);
+    copy(value, copied->second, placements_[id].stage);
+  }
+  return copied->second;
+}
+
 Value Values::whole_operand(NodeId id, std::size_t place) {
   const Placement& placement = placements_[id];
   const NodeId source = program_[id].operands[place];
+  if (is<Contract>(program_[id].primitive)) return product_operand(id, place);
   const Value& value = whole_[source];
   if (placement.row_loop < 0 || !is<Convolve, Pool, PoolChoice>(program_[id].primitive)) return value;
   // Windows take vectors from the same axis of all their arrays. The caller's output has its own order, though.

@@ -60,6 +60,9 @@ class Values {
   Value whole_operand(ir::NodeId id, std::size_t place);
   Value output_array(std::size_t number);
   Shape axis_order(ir::NodeId id, const std::vector<Value>& operands) const;
+  /// A new whole matrix whose runs along `axis` start on cache lines, and not all in the same few cache sets.
+  Value padded_matrix(const Shape& shape, int axis, DType type);
+  Value product_operand(ir::NodeId id, std::size_t place);
   Value home_of(ir::NodeId id, const Shape& order);
 
   const ir::Program& program_;
@@ -70,6 +73,8 @@ class Values {
   /// For each node, the first output that it is, or −1.
   std::vector<int> output_of_;
   std::vector<bool> output_written_;
+  /// For each node, how many matrix products read it.
+  std::vector<int> products_reading_;
   /// Copies of whole arrays with the rows innermost, by node, axis of rows and stage.
   std::map<std::array<int, 3>, Value> imports_;
   std::vector<Kernel> kernels_;

@@ -79,6 +79,15 @@ TEST(Plan, GradientsOfLargeWeightsAreDividedByColumnsInsteadOfCopiedForEachWorke
     EXPECT_TRUE(buffer.kind != Buffer::Kind::partial || buffer.elements <= 10 * 1024);
 }
 
+TEST(Plan, OnlyLargeWeightsThatOtherWorkersReadGoPastTheCaches) {
+  const auto published_weights = [](const Plan& plan) {
+    return std::ranges::count_if(
+        plan.buffers, [](const Buffer& buffer) { return buffer.kind == Buffer::Kind::input && buffer.is_published; });
+  };
+  EXPECT_EQ(published_weights(plan_of_step(512, {300, 200, 4}, 2)), 1);
+  EXPECT_EQ(published_weights(plan_of_step(512, {300, 200, 4}, 1)), 0);
+}
+
 TEST(Plan, ATileThatOutgrowsTheCacheGoesThroughPoolingAFewChannelsAtATime) {
   const Tensor images = Tensor::zeros({16, 32, 40, 40});
   Trace trace(Trace::Purpose::replay);
