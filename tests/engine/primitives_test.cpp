@@ -5,6 +5,7 @@
 #include "engine/devices.h"
 #include "engine/dice.h"
 #include "weft/autograd.h"
+#include "weft/compile.h"
 
 // Each primitive against a loop written straight from its definition, on odd sizes and strided views.
 namespace weft {
@@ -49,10 +50,14 @@ void for_many_cases(int count, Case run) {
   }
 }
 
-void expect_product(Dice& dice, DType type, double tolerance, const Shape& sizes) {
+void expect_product(Dice& dice, DType type, double tolerance, const Shape& sizes, bool groups_innermost = false) {
   const auto [groups, rows, columns, terms] = std::array{sizes[0], sizes[1], sizes[2], sizes[3]};
-  const Tensor a = dice.strided_values({groups, rows, terms}, type);
-  const Tensor b = dice.strided_values({groups, terms, columns}, type);
+  const auto draw = [&](const Shape& shape) {
+    const Tensor values = dice.strided_values(shape, type);
+    return groups_innermost ? values.permute({1, 2, 0}).clone().permute({2, 0, 1}) : values;
+  };
+  const Tensor a = draw({groups, rows, terms});
+  const Tensor b = draw({groups, terms, columns});
   const std::vector<double> left = read_directly(a);
   const std::vector<double> right = read_directly(b);
   std::vector<double> expected(groups * rows * columns);
@@ -71,6 +76,26 @@ TEST(Primitives, SmallProductsMatchTheirDefinition) {
   for_many_cases(300, [](Dice& dice, DType type, double tolerance) {
     const auto size = [&] { return dice.one_in(3) ? dice.between(0, 3) : dice.between(1, 40); };
     expect_product(dice, type, tolerance, {dice.between(1, 3), size(), size(), size()});
+  });
+}
+
+TEST(Primitives, ProductsThatLieSideBySideMatchTheirDefinition) {
+  for_many_cases(60, [](Dice& dice, DType type, double tolerance) {
+    const Shape sizes{16 * dice.between(1, 3), dice.between(1, 14), dice.between(1, 14), dice.between(1, 100)};
+    expect_product(dice, type, tolerance, sizes, true);
+  });
+}
+
+TEST(Primitives, TheCheckForFinitenessFindsAnyOneElement) {
+  for_many_cases(200, [](Dice& dice, DType type, double /*tolerance*/) {
+    std::vector<double> values(dice.between(1, 70), -3e38);
+    const auto check = compile([](const Tensor& x) {
+      require_finite(x, "not finite");
+      return x;
+    });
+    check(Tensor::from_values(values, {values.size()}).to(type));
+    values[dice.below(static_cast<int>(values.size()))] = dice.among<double>({NAN, INFINITY, -INFINITY});
+    EXPECT_THROW(check(Tensor::from_values(values, {values.size()}).to(type)), Error);
   });
 }
 

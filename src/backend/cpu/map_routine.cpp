@@ -54,8 +54,17 @@ struct Strip {
     (starts ? step.start : step.merge)(task);
   }
 
+  void operator()(const ClaimStep& step) const {
+    const bool by_rows = step.strides.column == 1;
+    const Index stride = (by_rows ? step.strides.row : step.strides.column) * step.element_size;
+    const Index bytes = (by_rows ? columns : rows) * step.element_size;
+    const Index runs = by_rows ? rows : columns;
+    if (stride == bytes) return step.claim(at(step.place), runs * bytes);
+    for (Index run = 0; run < runs; ++run) step.claim(at(step.place) + run * stride, bytes);
+  }
+
   void operator()(const CheckStep& step) const {
-    if (step.any_zero(at(step.from), count(step.is_single))) call.fault->raise(step.fault);
+    if (step.finds_fault(at(step.from), count(step.is_single))) call.fault->raise(step.fault);
   }
 };
 

@@ -1,13 +1,9 @@
-#include <Random123/philox.h>
-
 #include <algorithm>
 #include <numeric>
-#include <span>
 
 #include "backend/cpu/nest.h"
 #include "backend/cpu/routine.h"
 #include "backend/cpu/scalar_loops.h"
-#include "ir/shuffle.h"
 
 namespace weft::cpu {
 namespace {
@@ -16,55 +12,20 @@ enum : std::uint8_t { numbering, numbered_write, numbered_operands };
 constexpr Index block_elements = 4096;
 constexpr Index block_bytes = block_elements * sizeof(Index);
 
-/// Element number n takes word n mod 4 of Philox's block n / 4, so its value does not depend on who computes it.
-/// Both types take their digits from the same word, so they agree to float32's precision.
-template <class T>
-void uniform(std::byte* result, Index first, Index count, const std::uint64_t* state, std::uint32_t* words) {
-  const auto low = [](std::uint64_t value) { return static_cast<std::uint32_t>(value); };
-  const philox4x32_key_t key{{low(state[0]), low(state[0] >> 32)}};
-  const std::uint64_t draw = state[1];
-  const std::uint32_t* from = words + first % 4;
-  for (Index block = first / 4; block * 4 < first + count; ++block) {
-    const philox4x32_ctr_t counter{{low(block), low(block >> 32), low(draw), low(draw >> 32)}};
-    const philox4x32_ctr_t bits = philox4x32(counter, key);
-#pragma GCC unroll 4
-    for (const std::uint32_t word : bits.v) *words++ = word;
-  }
-  T* to = reinterpret_cast<T*>(result);
-#pragma omp simd
-  for (Index at = 0; at < count; ++at) {
-    to[at] =
-        sizeof(T) == 4 ? static_cast<T>(static_cast<std::int32_t>(from[at] >> 8)) * T{0x1p-24} : from[at] * T{0x1p-32};
-  }
-}
-
-using u32 = std::uint32_t;
-#define FUNCTION inline
-#define WEFT_COMPILED(...) __VA_ARGS__
-WEFT_SHUFFLE_FUNCTIONS(WEFT_COMPILED)
-
-template <u32 rounds>
-void shuffle(Index* to, u32 first, u32 count, u32 key, Index size) {
-  const ir::ShuffleHalves halves(size);
-#pragma omp simd
-  for (u32 at = 0; at < count; ++at) to[at] = scrambled(first + at, key, halves.low_bits, halves.highs, rounds);
-  for (Index& place : std::span(to, count)) {
-    while (place >= size) place = scrambled(static_cast<u32>(place), key, halves.low_bits, halves.highs, rounds);
-  }
-}
-
 /// Makes a block of values in the order of their numbers, and copies it to where the layout wants them.
 class NumberedRoutine final : public Routine {
  public:
   NumberedRoutine(const NumberedBody& body, Kernel kernel, const Plan& plan, const Simd& simd)
-      : origin_step_(kernel.divided < 0 ? 0 : body.steps[kernel.divided]), shuffled_(body.shuffled) {
+      : origin_step_(kernel.divided < 0 ? 0 : body.steps[kernel.divided]),
+        shuffled_(body.shuffled),
+        shuffle_(simd.shuffle) {
     const DType type = plan.buffer_of(kernel.writes[0]).type;
     size_ = static_cast<Index>(size_of(type));
     copy_ = copy_loop(type, simd);
     if (kernel.reads.empty()) {
       cast_ = cast_loop(DType::int64, type);
     } else if (shuffled_ == 0) {
-      uniform_ = type == DType::float32 ? uniform<float> : uniform<double>;
+      uniform_ = simd.of(type).uniform;
     }
     kernel.reads = {{.strides = body.steps}};
     outer_ = nest_of(kernel, numbering);
@@ -119,21 +80,20 @@ class NumberedRoutine final : public Routine {
       return uniform_(to, first, count, state, reinterpret_cast<std::uint32_t*>(numbers));
     }
     if (shuffled_ > 0) {
-      using Halves = ir::ShuffleHalves;
-      const auto loop = Halves(shuffled_).rounds == Halves::few ? shuffle<Halves::few> : shuffle<Halves::many>;
-      return loop(reinterpret_cast<Index*>(to), first, count, *reinterpret_cast<const u32*>(call.operands[0]),
-                  shuffled_);
+      const auto key = *reinterpret_cast<const std::uint32_t*>(call.operands[0]);
+      return shuffle_(reinterpret_cast<Index*>(to), first, count, key, shuffled_);
     }
     std::iota(reinterpret_cast<Index*>(numbers), reinterpret_cast<Index*>(numbers) + count, first);
     cast_(to, &numbers, 0, count);
   }
 
   Index origin_step_, shuffled_, size_, width_;
+  decltype(Simd::shuffle) shuffle_;
   std::vector<Axis> outer_;
   Axis rows_, columns_;
   BlockLoop copy_;
   ApplyLoop cast_ = nullptr;
-  decltype(&uniform<float>) uniform_ = nullptr;
+  decltype(FloatLoops::uniform) uniform_ = nullptr;
 };
 
 }  // namespace

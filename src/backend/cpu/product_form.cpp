@@ -10,8 +10,8 @@ namespace {
 
 using Form = ProductForm;
 
-Form sorted(std::vector<Axis> axes, std::optional<std::size_t> across, bool swapped, bool is_dot) {
-  Form form{.swapped = swapped, .is_dot = is_dot, .across = {1, {0, 1, 1, 1}}};
+Form sorted(std::vector<Axis> axes, std::optional<std::size_t> across, bool swapped, Form::Kind kind) {
+  Form form{.swapped = swapped, .kind = kind, .across = {1, {0, 1, 1, 1}}};
   for (std::size_t number = 0; number < axes.size(); ++number) {
     Axis& axis = axes[number];
     if (swapped) std::swap(axis.strides[Form::a], axis.strides[Form::b]);
@@ -34,10 +34,11 @@ double cycles_of(const Form& form, Index lanes) {
   const auto vectors = static_cast<double>(divide_up(form.across.extent, lanes));
   const auto width = static_cast<double>(std::min(form.across.extent, lanes));
   constexpr double start = 40;
-  if (form.is_dot) {
+  if (!form.is_outer()) {
     const auto columns = static_cast<double>(round_up(positions_in(form.columns), dot_columns));
-    const double per_step = rows >= most_dot_rows ? 0.55 : 0.5 + 0.5 / rows;
-    return count(form.batches) * (start + rows * columns * (count(form.terms) * vectors * per_step + 4));
+    const double per_step = rows >= 3 ? 0.53 : 0.5 + 0.5 / rows;
+    const double finishing = form.is_dot() ? (form.has_adjacent_columns() ? 1.5 : 3) : 1.5 * vectors;
+    return count(form.batches) * (start + rows * columns * (count(form.terms) * vectors * per_step + finishing));
   }
   const double columns = count(form.columns) * vectors;
   const Index stride = form.across.strides[Form::b];
@@ -49,6 +50,15 @@ double cycles_of(const Form& form, Index lanes) {
   const double per_step = std::max(rows < 3 ? 0.7 : 0.5, 4 / in_flight);
   const double finishing = form.across.strides[Form::result] == 1 ? 1.5 : 3 * width;
   return count(form.batches) * (start + columns * (count(form.terms) * (rows * per_step + packing) + rows * finishing));
+}
+
+/// The form that has this axis in its lanes, if there is one.
+std::optional<Form::Kind> kind_across(const Axis& axis, bool swapped, Index lanes) {
+  const std::vector<Index>& strides = axis.strides;
+  const bool both_run = strides[Form::a] == 1 && strides[Form::b] == 1;
+  if (strides[Form::result] == 0) return both_run ? std::optional(Form::Kind::dot) : std::nullopt;
+  if (both_run && axis.extent % lanes == 0) return Form::Kind::lanewise;
+  return strides[swapped ? Form::b : Form::a] == 0 ? std::optional(Form::Kind::outer) : std::nullopt;
 }
 
 }  // namespace
@@ -64,15 +74,13 @@ ProductForm choose_product_form(const Kernel& kernel, Index lanes) {
   for (Axis& axis : axes) {
     if (kernel.reads.size() == 2) axis.strides.insert(axis.strides.begin() + Form::extra, 0);
   }
-  Form best = sorted(axes, std::nullopt, false, false);
+  Form best = sorted(axes, std::nullopt, false, Form::Kind::outer);
   double least = cycles_of(best, lanes);
   for (std::size_t number = 0; number < axes.size(); ++number) {
-    const std::vector<Index>& strides = axes[number].strides;
-    const bool is_term = strides[Form::result] == 0;
     for (const bool swapped : {false, true}) {
-      if (is_term ? strides[Form::a] != 1 || strides[Form::b] != 1 : strides[swapped ? Form::b : Form::a] != 0)
-        continue;
-      Form form = sorted(axes, number, swapped, is_term);
+      const std::optional<Form::Kind> kind = kind_across(axes[number], swapped, lanes);
+      if (!kind) continue;
+      Form form = sorted(axes, number, swapped, *kind);
       if (const double cycles = cycles_of(form, lanes); cycles < least) {
         best = std::move(form);
         least = cycles;

@@ -13,11 +13,16 @@ struct ProductForm {
 
   /// Whether `a` is the kernel's second read.
   bool swapped = false;
-  bool is_dot = false;
-  /// The axis in the vector lanes: one of the columns, or in the dot form one of the terms. It is in no list below.
+  /// What the vector lanes hold: columns, terms or batches.
+  enum class Kind : std::uint8_t { outer, dot, lanewise } kind = Kind::outer;
+  /// The axis in the vector lanes. It is in no list below.
   Axis across;
   /// Rows move through `a` alone, columns through `b` alone and batches through both. Terms are summed.
   std::vector<Axis> batches, rows, columns, terms;
+
+  bool is_outer() const { return kind == Kind::outer; }
+  bool is_dot() const { return kind == Kind::dot; }
+  bool has_adjacent_columns() const { return columns.size() == 1 && columns[0].strides[result] == 1; }
 };
 
 /// Weighs each axis that could fill the lanes by a rough count of cycles.

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <span>
 
+#include "backend/cpu/cache_lines.h"
 #include "backend/cpu/product_form.h"
 #include "backend/cpu/routine.h"
 
@@ -45,6 +46,12 @@ Axis by_vectors(Axis axis, Index vectors, Index lanes) {
   return axis;
 }
 
+std::vector<Axis> batch_axes(const Form& form, Index lanes) {
+  std::vector<Axis> axes = form.batches;
+  if (form.kind == Form::Kind::lanewise) axes.push_back(by_vectors(form.across, form.across.extent / lanes, lanes));
+  return axes;
+}
+
 /// The terms that are summed in registers in one go.
 struct TermBlock {
   /// As the operands have them, and as the inner loop reads them after any packing.
@@ -61,17 +68,18 @@ class ProductRoutine final : public Routine {
         form_(choose_product_form(kernel, loops_.lanes)),
         has_extra_(kernel.reads.size() == 3),
         to_partial_(plan.writes_to(kernel, Buffer::Kind::partial)),
-        batches_(form_.batches, std::vector(Form::operand_count, size_)),
+        claims_results_(plan.workers > 1 && !plan.writes_to(kernel, Buffer::Kind::tile)),
+        is_whole_(!kernel.is_tiled()),
+        batches_(batch_axes(form_, loops_.lanes), std::vector(Form::operand_count, size_)),
         rows_(lines_of(form_.rows, Form::a)) {
     const Index row_count = std::ssize(rows_);
-    row_tiles_ = divide_up(row_count, form_.is_dot ? most_dot_rows : most_outer_rows);
+    row_tiles_ = divide_up(row_count, form_.is_outer() ? most_outer_rows : dot_rows(simd.registers));
     short_tile_rows_ = row_count / row_tiles_;
     long_tiles_ = row_count % row_tiles_;
-    width_ =
-        form_.is_dot ? dot_columns : outer_vectors(static_cast<int>(divide_up(row_count, row_tiles_)), simd.registers);
+    width_ = form_.is_outer() ? outer_vectors(static_cast<int>(tallest_tile()), simd.registers) : dot_columns;
     list_columns();
     list_terms();
-    choose_blocks();
+    choose_blocks(simd);
   }
 
   Index scratch_bytes() const override { return packed_b_bytes() + tiles_per_pack_ * packed_tile_elements() * size_; }
@@ -91,9 +99,9 @@ class ProductRoutine final : public Routine {
   void list_columns() {
     std::vector<Axis> axes = form_.columns;
     const Index vectors = divide_up(form_.across.extent, loops_.lanes);
-    if (!form_.is_dot) axes.push_back(by_vectors(form_.across, vectors, loops_.lanes));
+    if (form_.is_outer()) axes.push_back(by_vectors(form_.across, vectors, loops_.lanes));
     columns_ = lines_of(axes, Form::b);
-    for (Index column = 0; !form_.is_dot && column < std::ssize(columns_); ++column) {
+    for (Index column = 0; !form_.is_dot() && column < std::ssize(columns_); ++column) {
       columns_[column].lanes = std::min(loops_.lanes, form_.across.extent - column % vectors * loops_.lanes);
     }
   }
@@ -103,18 +111,19 @@ class ProductRoutine final : public Routine {
     const Index lanes = loops_.lanes;
     std::vector<Axis> axes = form_.terms;
     std::ranges::stable_sort(axes, std::greater{}, [](const Axis& axis) { return axis.strides[Form::b]; });
-    const Index vectors = form_.is_dot ? form_.across.extent / lanes : 1;
-    const Index rest = form_.is_dot ? form_.across.extent % lanes : 0;
+    const Index vectors = form_.is_dot() ? form_.across.extent / lanes : 1;
+    const Index rest = form_.is_dot() ? form_.across.extent % lanes : 0;
     // The longest makes the fewest segments. But a dot product streams both operands, so it takes the nearest that is
     // long enough, and a `b` that has to be transposed is packed fastest along its own runs.
     constexpr Index long_enough = 8;
-    const bool transposes = !form_.is_dot && form_.across.strides[Form::b] > 1;
+    const bool transposes = form_.is_outer() && form_.across.strides[Form::b] > 1;
     auto chosen = std::ranges::max_element(axes, {}, &Axis::extent);
     for (auto axis = axes.begin(); axis != axes.end(); ++axis) {
-      if (axis->extent >= long_enough && (form_.is_dot || (transposes && axis->strides[Form::b] == 1))) chosen = axis;
+      if (axis->extent >= long_enough && (!form_.is_outer() || (transposes && axis->strides[Form::b] == 1)))
+        chosen = axis;
     }
     const bool steps_across =
-        form_.is_dot && (chosen == axes.end() || vectors >= std::min(chosen->extent, long_enough));
+        form_.is_dot() && (chosen == axes.end() || vectors >= std::min(chosen->extent, long_enough));
     Axis inner = by_vectors(form_.across, vectors, lanes);
     if (!steps_across) {
       if (chosen != axes.end()) std::rotate(chosen, chosen + 1, axes.end());
@@ -142,7 +151,7 @@ class ProductRoutine final : public Routine {
     for (const Segment& segment : segments) total += segment.steps;
     // What the inner loop reads again and again of its few rows of `a` has to stay in the first-level cache.
     const Index most =
-        form_.is_dot ? first_level_bytes / (most_dot_rows * loops_.lanes * size_) : row_run_bytes / size_;
+        form_.is_outer() ? row_run_bytes / size_ : first_level_bytes / (tallest_tile() * loops_.lanes * size_);
     block_steps_ = divide_up(total, divide_up(total, most));
     blocks_.emplace_back();
     for (Segment segment : segments) {
@@ -158,21 +167,21 @@ class ProductRoutine final : public Routine {
     }
   }
 
-  void choose_blocks() {
+  void choose_blocks(const Simd& simd) {
     const Index lanes = loops_.lanes;
     const Index column_bytes = block_steps_ * lanes * size_;
     // Either `a` is small and passes by a block of `b` in the first-level cache, or it is read once for a large block.
-    const bool small_a = !form_.is_dot && std::ssize(rows_) * block_steps_ * size_ <= second_level_bytes / 2;
+    const bool small_a = form_.is_outer() && std::ssize(rows_) * block_steps_ * size_ <= second_level_bytes / 2;
     const Index budget = small_a ? first_level_bytes : second_level_bytes;
     const Index panels = divide_up(std::ssize(columns_), width_);
     const Index most_panels = std::max<Index>(budget / (column_bytes * width_), 1);
     block_columns_ = divide_up(panels, divide_up(panels, most_panels)) * width_;
 
-    if (!form_.is_dot) {
+    if (form_.is_outer()) {
       // Steps that are far apart crowd into a few cache sets, and defeat the prefetcher.
       const bool scattered = b_step_ > 2 * width_ * lanes && block_steps_ * b_step_ * size_ > first_level_bytes;
-      packs_b_ =
-          form_.across.strides[Form::b] != 1 || form_.across.extent % lanes != 0 || (scattered && row_tiles_ >= 4);
+      const bool reads_in_place = form_.across.extent % lanes == 0 || (simd.has_masks && form_.columns.empty());
+      packs_b_ = form_.across.strides[Form::b] != 1 || !reads_in_place || (scattered && row_tiles_ >= 4);
       // A small `a` is packed once for all columns, if they are many. A large one goes a group of tiles at a time.
       has_adjacent_rows_ = form_.rows.size() == 1 && form_.rows[0].strides[Form::a] == 1;
       if (small_a && a_step_ > most_outer_rows && panels >= 32) tiles_per_pack_ = row_tiles_;
@@ -204,6 +213,7 @@ class ProductRoutine final : public Routine {
 
   Index packed_b_bytes() const { return packs_b_ ? block_columns_ * block_steps_ * loops_.lanes * size_ : 0; }
   Index packed_tile_elements() const { return block_steps_ * most_outer_rows; }
+  Index tallest_tile() const { return divide_up(std::ssize(rows_), row_tiles_); }
   /// Tiles differ by one row at most, so that none is too short to be efficient.
   Index first_row(Index tile) const { return tile * short_tile_rows_ + std::min(tile, long_tiles_); }
 
@@ -273,17 +283,38 @@ class ProductRoutine final : public Routine {
     }
   }
 
+  /// What `pack_b` reads for a block of terms and of columns, if that is evenly spaced runs from afar.
+  Upcoming upcoming_b(const std::byte* b, const TermBlock& block, Index first) const {
+    if (!is_whole_ || !packs_b_ || block.sources.size() > 1 || !form_.columns.empty()) return {};
+    const Index lane_stride = form_.across.strides[Form::b];
+    const Index count = std::min(block_columns_ * loops_.lanes, form_.across.extent - first * loops_.lanes);
+    const std::byte* start = b + (columns_[first].operand + block.sources[0].b) * size_;
+    if (lane_stride == 1) return {start, block.steps, b_step_ * size_, count * size_};
+    return b_step_ == 1 ? Upcoming{start, count, lane_stride * size_, block.steps * size_} : Upcoming{};
+  }
+
+  Upcoming upcoming_a(const std::byte* a, const TermBlock& block, Index tile) const {
+    if (!is_whole_ || a_step_ != 1 || block.sources.size() > 1 || form_.rows.size() != 1) return {};
+    return {a + (rows_[first_row(tile)].operand + block.sources[0].a) * size_, short_tile_rows_ + 1,
+            form_.rows[0].strides[Form::a] * size_, std::min(block.steps * size_, 4 * cache_line)};
+  }
+
   void multiply(const std::array<std::byte*, Form::operand_count>& at, std::byte* scratch, bool accumulates) const {
     std::byte* packed_a = scratch + packed_b_bytes();
-    ProductTask task{.a = packs_a_ ? packed_a : at[Form::a],
-                     .b = packs_b_ ? scratch : at[Form::b],
-                     .result = at[Form::result],
-                     .extra = at[Form::extra],
-                     .a_step = packs_a_ ? most_outer_rows : a_step_,
-                     .b_step = packs_b_ ? width_ * loops_.lanes : b_step_,
-                     .result_stride = form_.across.strides[Form::result],
-                     .extra_stride = form_.across.strides[Form::extra]};
-    const ProductLoop* loops = form_.is_dot ? loops_.dot.data() : loops_.outer.data();
+    ProductTask task{
+        .a = packs_a_ ? packed_a : at[Form::a],
+        .b = packs_b_ ? scratch : at[Form::b],
+        .result = at[Form::result],
+        .extra = at[Form::extra],
+        .a_step = packs_a_ ? most_outer_rows : a_step_,
+        .b_step = packs_b_ ? width_ * loops_.lanes : b_step_,
+        .result_stride = form_.is_dot() ? Index{form_.has_adjacent_columns()} : form_.across.strides[Form::result],
+        .extra_stride = form_.across.strides[Form::extra],
+        .claims_results = claims_results_,
+        .ends_short = !packs_b_};
+    const ProductLoop* loops = form_.is_outer() ? loops_.outer.data()
+                               : form_.is_dot() ? loops_.dot.data()
+                                                : loops_.lanewise.data();
     for (const TermBlock& block : blocks_) {
       task.segments = block.segments.data();
       task.segment_count = std::ssize(block.segments);
@@ -295,7 +326,16 @@ class ProductRoutine final : public Routine {
         task.columns = &read_columns_[first];
         task.column_count = std::min(block_columns_, std::ssize(columns_) - first);
         if (packs_b_) pack_b(scratch, at[Form::b], block, first, first + task.column_count);
+        Upcoming next_b;
+        if (first + block_columns_ < std::ssize(columns_)) {
+          next_b = upcoming_b(at[Form::b], block, first + block_columns_);
+        } else if (&block != &blocks_.back()) {
+          next_b = upcoming_b(at[Form::b], *(&block + 1), 0);
+        }
+        const Index runs_per_tile = next_b.runs > 0 ? divide_up(next_b.runs, row_tiles_) : 0;
         for (Index tile = 0; tile < row_tiles_; ++tile) {
+          next_b.fetch(runs_per_tile);
+          if (first == 0 && tile + 1 < row_tiles_) upcoming_a(at[Form::a], block, tile + 1).fetch(most_outer_rows);
           const Index row_count = short_tile_rows_ + (tile < long_tiles_ ? 1 : 0);
           task.rows = &read_rows_[first_row(tile)];
           if (packs_a_ && tile % tiles_per_pack_ == 0 && (first == 0 || tiles_per_pack_ < row_tiles_)) {
@@ -312,7 +352,7 @@ class ProductRoutine final : public Routine {
   Index size_;
   const FloatLoops& loops_;
   Form form_;
-  bool has_extra_, to_partial_;
+  bool has_extra_, to_partial_, claims_results_, is_whole_;
   Walk batches_;
   /// As the operands have them, and as the inner loop reads them after any packing.
   std::vector<Line> rows_, columns_, read_rows_, read_columns_;

@@ -1,6 +1,8 @@
 // Highway compiles this file once for each instruction set, with the parts in simd/.
 #include "backend/cpu/simd.h"
 
+#include <Random123/philox.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -9,6 +11,9 @@
 #include <span>
 #include <type_traits>
 #include <utility>
+
+#include "backend/cpu/cache_lines.h"
+#include "ir/shuffle.h"
 
 // All but the targets we want, since each release of Highway adds some. The others would serve few processors, add
 // only instructions that we do not use, or have vectors of no fixed size, which cannot stand in arrays.
@@ -37,6 +42,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "backend/cpu/simd/apply.inc"
 #include "backend/cpu/simd/copy.inc"
 #include "backend/cpu/simd/fold.inc"
+#include "backend/cpu/simd/numbered.inc"
 #include "backend/cpu/simd/product.inc"
 #include "backend/cpu/simd/window.inc"
 
@@ -48,13 +54,17 @@ FloatLoops float_loops() {
       .apply = apply_loops<T>(),
       .chain = chain_loops<T>(std::make_index_sequence<chains.size()>{}),
       .any_zero = any_zero<T>,
+      .any_not_finite = any_not_finite<T>,
       .fold_rows = {fold_rows<T, sum>, fold_rows<T, maximum>, fold_rows<T, minimum>, fold_rows<T, Reduction::product>},
       .fold_columns = {fold_columns<T, sum>, fold_columns<T, maximum>, fold_columns<T, minimum>,
                        fold_columns<T, Reduction::product>},
       .copy = copy_block<T>,
       .transpose = transpose<T>,
+      .stream = stream_block<T>,
+      .uniform = uniform<T>,
       .outer = {outer<T, 1>, outer<T, 2>, outer<T, 3>, outer<T, 4>, outer<T, 5>, outer<T, 6>},
-      .dot = {dot<T, 1>, dot<T, 2>, dot<T, 3>},
+      .dot = dot_loops<T, false>(std::make_integer_sequence<int, dot_rows(registers)>{}),
+      .lanewise = dot_loops<T, true>(std::make_integer_sequence<int, dot_rows(registers)>{}),
       .window = window<T>,
   };
 }
@@ -62,8 +72,13 @@ FloatLoops float_loops() {
 }  // namespace
 
 const Simd* loops() {
-  static const Simd simd{HWY_TARGET == HWY_AVX3 ? "AVX-512" : hwy::TargetName(HWY_TARGET), lanes<float> * 4, registers,
-                         float_loops<float>(), float_loops<double>()};
+  static const Simd simd{HWY_TARGET == HWY_AVX3 ? "AVX-512" : hwy::TargetName(HWY_TARGET),
+                         lanes<float> * 4,
+                         registers,
+                         has_mask_registers,
+                         float_loops<float>(),
+                         float_loops<double>(),
+                         shuffle};
   return &simd;
 }
 

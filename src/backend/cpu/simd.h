@@ -64,17 +64,23 @@ struct ProductTask {
   const Segment* segments;
   Index segment_count;
   Index a_step, b_step;
-  /// From one lane of a vector of columns to the next.
+  /// From one lane of a vector to the next. In the dot form, 1 if the columns lie side by side.
   Index result_stride, extra_stride;
   ProductBody finish;
+  /// Whether the results may lie in another core's cache, or in none.
+  bool claims_results;
+  /// Whether only the last vector of columns is short, and must not be read beyond its end.
+  bool ends_short;
 };
 using ProductLoop = void (*)(const ProductTask&);
 
 /// Six rows leave the general registers enough for the addresses of four vectors.
 constexpr int most_outer_rows = 6;
-/// 12 sums, 3 vectors of one operand and 1 of the other fill 16 registers.
-constexpr int most_dot_rows = 3;
+constexpr int most_dot_rows = 6;
 constexpr int dot_columns = 4;
+
+/// A dot product keeps each row's sums and its vector in registers, beside one vector of the other operand.
+constexpr int dot_rows(int registers) { return (registers - 1) / (dot_columns + 1); }
 
 /// How many vectors of columns an outer product keeps in registers, beside one of each and a broadcast element.
 constexpr int outer_vectors(int rows, int registers) { return std::min(4, (registers - 1) / (rows + 1)); }
@@ -95,16 +101,20 @@ struct FloatLoops {
   /// Null for the functions of integers.
   std::array<ApplyLoop, function_count> apply;
   std::array<ChainLoop, chains.size()> chain;
-  ZeroSearch any_zero;
+  ZeroSearch any_zero, any_not_finite;
   /// By reduction. `from` has contiguous rows; one writes an element for each row and the other for each column.
   std::array<BlockLoop, 4> fold_rows, fold_columns;
   /// These two move bits, so they serve all types of this size.
   BlockLoop copy;
   TransposeLoop transpose;
+  /// Copies contiguous rows past the caches. Other threads see them after a barrier.
+  BlockLoop stream;
+  /// Makes the random numbers of the elements from `first` on. `words` has room for six more than `count`.
+  void (*uniform)(std::byte* result, Index first, Index count, const std::uint64_t* state, std::uint32_t* words);
   /// By the number of rows, less one. The outer form broadcasts an element of `a` against vectors of columns in `b`,
-  /// and the dot form has its vectors along the terms.
+  /// and the dot form has its vectors along the terms. The lanewise form has a separate product in each lane.
   std::array<ProductLoop, most_outer_rows> outer;
-  std::array<ProductLoop, most_dot_rows> dot;
+  std::array<ProductLoop, most_dot_rows> dot, lanewise;
   void (*window)(const WindowTask&);
 };
 
@@ -112,7 +122,11 @@ struct Simd {
   const char* name;
   Index vector_bytes;
   int registers;
+  /// Whether part of a vector is as cheap to read as all of it.
+  bool has_masks;
   FloatLoops float32, float64;
+  /// Writes the places of the numbers from `first` on, in the order of `size` that `key` picks.
+  void (*shuffle)(Index* places, std::uint32_t first, std::uint32_t count, std::uint32_t key, Index size);
 
   const FloatLoops& of(DType type) const { return size_of(type) == 4 ? float32 : float64; }
 };

@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "backend/cpu/cache_lines.h"
 #include "backend/cpu/scalar_loops.h"
 
 namespace weft::cpu {
@@ -36,12 +37,13 @@ class StepWriter {
 
   StripSteps write() {
     find_uses();
+    if (plan_.workers > 1) claim_operands();
     std::vector<std::vector<int>> ends_after(held_.size());
     for (int value = 0; value < std::ssize(held_); ++value) ends_after[last_use_[value]].push_back(value);
     for (int value = 0; value < std::ssize(held_); ++value) {
       if (body_.instructions[value].kind == Instruction::Kind::read) {
         read(value);
-      } else {
+      } else if (!is_only_checked_for_finiteness(value)) {
         compute(value);
       }
       for (const MapBody::Check& check : body_.checks) {
@@ -80,6 +82,34 @@ class StepWriter {
       for (const int write : writes_after_[when]) {
         int& last_use = last_use_[body_.results[write].value];
         last_use = std::max(last_use, when);
+      }
+    }
+  }
+
+  const Buffer& buffer_of(int operand) const {
+    return plan_.buffer_of(operand < first_write_ ? kernel_.reads[operand] : kernel_.writes[operand - first_write_]);
+  }
+
+  /// Whether a write goes straight to memory, where the workers that read it next will find it.
+  bool streams(int write) const {
+    const Buffer& buffer = buffer_of(first_write_ + write);
+    return buffer.is_published && is_floating(buffer.type) && size_of(buffer.type) >= 4 &&
+           !body_.results[write].reduction && strips_.strides_of(first_write_ + write).column == 1;
+  }
+
+  void claim_operands() {
+    // More than this would leave the cache again before it is used.
+    constexpr Index most_bytes = 256 << 10;
+    for (int number = 0; number < registers_base_; ++number) {
+      const Buffer& buffer = buffer_of(number);
+      const auto size = static_cast<Index>(size_of(buffer.type));
+      const Strides strides = strips_.strides_of(number);
+      if ((strides.column != 1 && strides.row != 1) || strips_.height * strips_.width * size > most_bytes) continue;
+      const int write = number - first_write_;
+      if (write < 0) {
+        if (buffer.kind == Buffer::Kind::partial) add(ClaimStep{take_lines, {number}, strides, size});
+      } else if (buffer.kind != Buffer::Kind::tile && !body_.results[write].reduction && !streams(write)) {
+        add(ClaimStep{claim_lines, {number}, strides, size});
       }
     }
   }
@@ -152,7 +182,7 @@ class StepWriter {
     std::vector<int>& writes = writes_after_[value];
     const auto direct = std::ranges::find_if(writes, [&](int write) {
       return body_.results[write].value == value && !body_.results[write].reduction && !step.is_single &&
-             strips_.is_run(strips_.strides_of(first_write_ + write));
+             strips_.is_run(strips_.strides_of(first_write_ + write)) && !streams(write);
     });
     if (direct != writes.end()) {
       held_[value] = operand(first_write_ + *direct);
@@ -164,14 +194,28 @@ class StepWriter {
     add(step, value);
   }
 
+  /// Then the check searches the argument itself, which saves a pass over every gradient.
+  bool is_only_checked_for_finiteness(int value) const {
+    const Instruction& instruction = body_.instructions[value];
+    return instruction.kind == Instruction::Kind::apply && instruction.function == Function::is_finite &&
+           last_use_[value] == value && !is_result(value);
+  }
+
   void add_check(const MapBody::Check& check) {
-    const Held& held = readable(check.value);
-    add(CheckStep{zero_search(type_of(check.value), simd_), held.place, Strips::is_single(held.strides), check.fault});
+    const bool is_direct = is_only_checked_for_finiteness(check.value);
+    const DType type = type_of(check.value);
+    const Held& held = readable(is_direct ? body_.instructions[check.value].arguments[0] : check.value);
+    add(CheckStep{is_direct ? simd_.of(type).any_not_finite : zero_search(type, simd_), held.place,
+                  Strips::is_single(held.strides), check.fault});
   }
 
   void add_write(int write) {
     const auto [value, reduction] = body_.results[write];
     const int number = first_write_ + write;
+    if (const Held& from = held_[value]; streams(write) && from.strides.column == 1) {
+      return add(
+          CopyStep{simd_.of(type_of(value)).stream, {number}, from.place, strips_.strides_of(number), from.strides});
+    }
     if (!reduction) return copy(value, operand(number));
 
     if (held_[value].strides.column != 1) move_to_register(value);
@@ -245,17 +289,18 @@ class StepWriter {
   void share_out_prefetching() {
     if (strips_.is_one_strip() && strips_.outer.empty()) return;
     const std::vector<Index> sizes = element_sizes(kernel_, plan_);
-    std::vector<int> streams;
+    std::vector<int> runs;
     for (int number = 0; number < registers_base_; ++number) {
       const bool is_in_place =
           number >= first_write_ && std::ranges::count(kernel_.reads, kernel_.writes[number - first_write_]) > 0;
-      if (strips_.is_run(strips_.strides_of(number)) && !is_in_place) streams.push_back(number);
+      if (strips_.is_run(strips_.strides_of(number)) && !is_in_place && !buffer_of(number).is_published)
+        runs.push_back(number);
     }
-    for (auto any = result_.steps.rbegin(); any != result_.steps.rend() && !streams.empty(); ++any) {
+    for (auto any = result_.steps.rbegin(); any != result_.steps.rend() && !runs.empty(); ++any) {
       auto* step = std::get_if<ApplyStep>(&*any);
       if (step == nullptr || step->is_single) continue;
-      step->from[upcoming_argument] = {streams.back(), strips_.height * strips_.width * sizes[streams.back()]};
-      streams.pop_back();
+      step->from[upcoming_argument] = {runs.back(), strips_.height * strips_.width * sizes[runs.back()]};
+      runs.pop_back();
     }
   }
 

@@ -48,8 +48,16 @@ struct FoldStep {
   bool to_partial;
 };
 
+/// Brings an operand's cache lines from the other workers, all at once.
+struct ClaimStep {
+  void (*claim)(std::byte* start, Index bytes);
+  Place place;
+  Strides strides;
+  Index element_size;
+};
+
 struct CheckStep {
-  ZeroSearch any_zero;
+  ZeroSearch finds_fault;
   Place from;
   bool is_single;
   int fault;
@@ -57,7 +65,7 @@ struct CheckStep {
 
 /// What the interpreter does to each strip.
 struct StripSteps {
-  std::vector<std::variant<ApplyStep, ChainStep, CopyStep, FoldStep, CheckStep>> steps;
+  std::vector<std::variant<ApplyStep, ChainStep, CopyStep, FoldStep, ClaimStep, CheckStep>> steps;
   Index scratch_bytes = 0;
 };
 

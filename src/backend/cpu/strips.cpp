@@ -42,17 +42,20 @@ Strips::Strips(const MapBody& body, const Kernel& kernel) : outer(nest_of(kernel
   rows = take_innermost(outer, operands);
   height = rows.extent;
   width = columns.extent;
+  const bool is_one_read = body.instructions.size() == 1 && body.results.size() == 1 && body.checks.empty();
   // A plain copy from one buffer to another needs no register.
-  if (body.instructions.size() == 1 && body.results.size() == 1 && body.checks.empty() && !body.results[0].reduction &&
-      kernel.reads[0].buffer != kernel.writes[0].buffer) {
-    return;
-  }
+  if (is_one_read && !body.results[0].reduction && kernel.reads[0].buffer != kernel.writes[0].buffer) return;
 
   Index widest = 4;
   for (const Instruction& instruction : body.instructions)
     widest = std::max(widest, static_cast<Index>(size_of(instruction.type)));
   const Index capacity = register_bytes / widest;
   width = std::min(width, transposes ? capacity / std::min<Index>(height, 16) : capacity);
+  // Folding each row where it lies takes only one element of a register for the row.
+  if (is_one_read && body.results[0].reduction && columns.strides == std::vector<Index>{1, 0} && rows.strides[1] != 0) {
+    height = std::min(height, capacity);
+    return;
+  }
   // Rows this long repay their steps alone, and then nothing has to be copied into a run.
   const bool long_rows = !transposes && width >= capacity / 4;
   height = long_rows ? 1 : std::min(height, capacity / width);

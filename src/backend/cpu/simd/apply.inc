@@ -119,3 +119,18 @@ bool any_zero(const std::byte* values, Index count) {
   for (; count >= lanes<T>; count -= lanes<T>, from += lanes<T>) found = hn::Or(found, hn::Eq(load(from), zero));
   return !hn::AllFalse(Tag<T>(), found) || std::find(from, from + count, T{0}) != from + count;
 }
+
+template <class T>
+bool any_not_finite(const std::byte* values, Index count) {
+  const T* from = elements<T>(values);
+  // x − x is zero, with no bit set, for finite numbers alone.
+  const auto mark = [](Vector<T> found, Vector<T> x) HWY_ATTR { return hn::Or(found, subtract(x, x)); };
+  Vector<T> even = splat(T{0});
+  Vector<T> odd = even;
+  for (; count >= 2 * lanes<T>; count -= 2 * lanes<T>, from += 2 * lanes<T>) {
+    even = mark(even, load(from));
+    odd = mark(odd, load(from + lanes<T>));
+  }
+  for (; count > 0; count -= lanes<T>, from += lanes<T>) even = mark(even, load(from, count));
+  return !hn::AllFalse(Tag<T>(), hn::IsNaN(hn::Or(even, odd)));
+}

@@ -73,8 +73,10 @@ void transpose_evenly(T* to, Index to_stride, const T* from, Index from_stride, 
   const std::byte* rows[most_rows];
   for (Index first = 0; first < row_count; first += most_rows) {
     const Index count = std::min(most_rows, row_count - first);
-    for (Index row = 0; row < count; ++row)
+    for (Index row = 0; row < count; ++row) {
       rows[row] = reinterpret_cast<const std::byte*>(from + (first + row) * from_stride);
+      hwy::Prefetch(rows[row] + cache_line);
+    }
     transpose<T>(reinterpret_cast<std::byte*>(to + first), to_stride, rows, count, columns);
   }
 }
@@ -114,5 +116,21 @@ void copy_block(const BlockTask& task) {
       for (Index column = 0; column < columns; ++column)
         std::memcpy(to + column * to_column, from + column * from_column, sizeof(T));
     }
+  }
+}
+
+template <class T>
+void stream_block(const BlockTask& task) {
+  constexpr Index line = cache_line / sizeof(T);
+  const Index columns = task.columns;
+  for (Index row = 0; row < task.rows; ++row) {
+    T* to = elements<T>(task.to) + row * task.to_strides.row;
+    const T* from = elements<T>(task.from) + row * task.from_strides.row;
+    // Only whole lines gain from it.
+    const Index first = std::min<Index>(-reinterpret_cast<std::uintptr_t>(to) % cache_line / sizeof(T), columns);
+    const Index end = first + (columns - first) / line * line;
+    for (Index at = first; at < end; at += lanes<T>) hn::Stream(load(from + at), Tag<T>(), to + at);
+    for (Index at = 0; at < first; at += lanes<T>) store(load(from + at, first - at), to + at, first - at);
+    for (Index at = end; at < columns; at += lanes<T>) store(load(from + at, columns - at), to + at, columns - at);
   }
 }

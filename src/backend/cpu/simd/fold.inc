@@ -29,15 +29,71 @@ HWY_INLINE T fold_lanes(Vector<T> value) {
   return hn::GetLane(reduction == Reduction::maximum ? hn::MaxOfLanes(tag, value) : hn::MinOfLanes(tag, value));
 }
 
+#if HWY_TARGET != HWY_SCALAR
+template <class V>
+HWY_INLINE V add_interleaved(V a, V b) {
+  const Tag<ElementOf<V>> tag;
+  return add(hn::InterleaveLower(tag, a, b), hn::InterleaveUpper(tag, a, b));
+}
+
+/// Adds up a vector's 16-byte blocks, and stores the one that is left, or adds it to what is there.
+template <class D, class T>
+HWY_INLINE void store_block_sum(D tag, hn::Vec<D> value, T* to, bool adds) {
+  if constexpr (hn::MaxLanes(D()) * sizeof(T) <= 16) {
+    hn::StoreU(adds ? hn::Add(value, hn::LoadU(tag, to)) : value, tag, to);
+  } else {
+    const hn::Half<D> half;
+    store_block_sum(half, hn::Add(hn::LowerHalf(half, value), hn::UpperHalf(half, value)), to, adds);
+  }
+}
+#endif
+
+/// Adds up the lanes of each of four vectors. Interleaving them first shares the steps among them.
+template <class T>
+HWY_INLINE void store_totals(const Vector<T> (&sums)[4], T* totals, bool adds) {
+#if HWY_TARGET == HWY_SCALAR
+  for (int column = 0; column < 4; ++column) totals[column] = hn::GetLane(sums[column]) + (adds ? totals[column] : 0);
+#else
+  const Tag<T> tag;
+  if constexpr (sizeof(T) == 4) {
+    store_block_sum(tag, add_interleaved(add_interleaved(sums[0], sums[2]), add_interleaved(sums[1], sums[3])), totals, adds);
+  } else {
+    store_block_sum(tag, add_interleaved(sums[0], sums[1]), totals, adds);
+    store_block_sum(tag, add_interleaved(sums[2], sums[3]), totals + 2, adds);
+  }
+#endif
+}
+
+/// Sums four rows at a time, as long as there are so many. Gives the number of rows done.
+template <class T>
+HWY_INLINE Index sum_rows_in_fours(const BlockTask& task) {
+  const Index stride = task.from_strides.row;
+  const Index columns = task.columns;
+  Index row = 0;
+  for (; row + 4 <= task.rows; row += 4) {
+    const T* from = elements<T>(task.from) + row * stride;
+    Vector<T> sums[4];
+    WEFT_UNROLLED for (Index part = 0; part < 4; ++part) sums[part] = splat(T{0});
+    for (Index column = 0; column < columns; column += lanes<T>) {
+      WEFT_UNROLLED for (Index part = 0; part < 4; ++part) {
+        sums[part] = add(sums[part], load(from + part * stride + column, columns - column));
+      }
+    }
+    store_totals(sums, elements<T>(task.to) + row, false);
+  }
+  return row;
+}
+
 // Independent totals hide the latency of each step.
 constexpr Index fold_totals = 4;
 
 template <class T, Reduction reduction>
 void fold_rows(const BlockTask& task) {
-  const T* from = elements<T>(task.from);
+  const Index first = reduction == Reduction::sum ? sum_rows_in_fours<T>(task) : 0;
+  const T* from = elements<T>(task.from) + first * task.from_strides.row;
   const Index columns = task.columns;
   const Vector<T> nothing = neutral<T, reduction>();
-  for (Index row = 0; row < task.rows; ++row, from += task.from_strides.row) {
+  for (Index row = first; row < task.rows; ++row, from += task.from_strides.row) {
     Vector<T> total = nothing;
     Index column = 0;
     if (columns >= 2 * fold_totals * lanes<T>) {
