@@ -11,7 +11,6 @@ include(cmake/units.cmake)
 
 find_package(fmt REQUIRED)
 find_package(hwy 1.0 REQUIRED)
-find_package(Iconv REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
@@ -36,6 +35,7 @@ target_link_libraries(weft_internal INTERFACE fmt::fmt hwy::hwy nlohmann_json::n
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/abi/[^/]*$")
+weft_keep_own_system(library_sources)
 # These folders only describe work, so optimizing them further costs build time and gains nothing.
 file(GLOB_RECURSE describing_sources src/ops/*.cpp src/model/*.cpp src/exchange/*.cpp)
 set_source_files_properties(${describing_sources} ${onnx_source} PROPERTIES COMPILE_OPTIONS
@@ -55,7 +55,7 @@ target_compile_options(weft PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-fopenmp-simd
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(weft PRIVATE $<BUILD_INTERFACE:weft_internal>
                                    fmt::fmt hwy::hwy JPEG::JPEG PNG::PNG protobuf::libprotobuf-lite Threads::Threads
-                                   ZLIB::ZLIB Iconv::Iconv ${CSV_LIBRARY} ${ZIP_LIBRARY} ${CMAKE_DL_LIBS})
+                                   ZLIB::ZLIB ${CSV_LIBRARY} ${ZIP_LIBRARY} ${system_libraries})
 
 # Everything that is installed, without the tests and examples.
 add_custom_target(weft_product DEPENDS weft)
@@ -63,6 +63,7 @@ add_custom_target(weft_product DEPENDS weft)
 if(WEFT_CLI)
   find_package(CLI11 REQUIRED)
   file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS apps/cli/*.cpp)
+  weft_keep_own_system(cli_sources)
   weft_units(cli_sources ${cli_sources})
   add_executable(weft_cli ${cli_sources})
   add_executable(weft::cli ALIAS weft_cli)

@@ -4,7 +4,14 @@ set(entries "")
 foreach(path IN LISTS files)
   cmake_path(GET path FILENAME name)
   file(READ ${path} text)
-  string(APPEND entries "  if (name == \"${name}\") return R\"weft_embedded(${text})weft_embedded\";\n")
+  string(APPEND entries "  if (name == \"${name}\") return")
+  # Visual C++ takes a long text only in pieces.
+  string(LENGTH "${text}" length)
+  foreach(start RANGE 0 ${length} 16000)
+    string(SUBSTRING "${text}" ${start} 16000 piece)
+    string(APPEND entries " R\"weft_embedded(${piece})weft_embedded\"")
+  endforeach()
+  string(APPEND entries ";\n")
 endforeach()
 file(WRITE ${source} "#include \"studio/assets.h\"
 

@@ -1,7 +1,13 @@
 # Generates the classes of ONNX's file format, in the namespace weft::onnx so that a program may link libonnx too.
 # It happens while configuring, so that the linter finds the header before anything is built.
 
-find_package(Protobuf REQUIRED)
+if(VCPKG_TOOLCHAIN)
+  # CMake's own module does not know of the libraries that a newer Protobuf needs.
+  find_package(Protobuf CONFIG REQUIRED)
+  get_target_property(Protobuf_PROTOC_EXECUTABLE protobuf::protoc LOCATION)
+else()
+  find_package(Protobuf REQUIRED)
+endif()
 find_file(ONNX_PROTO onnx/onnx.proto REQUIRED)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ONNX_PROTO} ${Protobuf_PROTOC_EXECUTABLE})
 
@@ -29,5 +35,5 @@ endforeach()
 
 # Lets the given sources of the current folder include <weft_onnx.pb.h>.
 function(weft_use_onnx_messages)
-  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -isystem${onnx_folder})
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<IF:$<CXX_COMPILER_ID:MSVC>,-I,-isystem>${onnx_folder})
 endfunction()

@@ -1,8 +1,17 @@
 # Adds the studio to the program: its server, and its page and templates as embedded text.
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
-find_program(NPM npm REQUIRED)
+if(WIN32)
+  # Here it is one header.
+  find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+  add_library(httplib INTERFACE IMPORTED)
+  target_include_directories(httplib INTERFACE ${HTTPLIB_INCLUDE_DIR})
+  target_link_libraries(httplib INTERFACE ws2_32)
+else()
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+  add_library(httplib ALIAS PkgConfig::httplib)
+endif()
+find_program(NPM NAMES npm.cmd npm REQUIRED)
 
 set(web ${PROJECT_SOURCE_DIR}/apps/studio/web)
 set(bundle ${PROJECT_BINARY_DIR}/studio)
@@ -32,9 +41,10 @@ add_custom_command(
   VERBATIM)
 
 file(GLOB studio_sources CONFIGURE_DEPENDS apps/studio/*.cpp)
+weft_keep_own_system(studio_sources)
 add_library(weft_studio OBJECT ${studio_sources} ${bundle}/embedded_files.cpp)
 target_include_directories(weft_studio PRIVATE apps)
-target_link_libraries(weft_studio PRIVATE weft weft_internal PkgConfig::httplib PNG::PNG)
+target_link_libraries(weft_studio PRIVATE weft weft_internal httplib PNG::PNG)
 # Most of a handler's compile time goes to the JSON library, so they are compiled in groups, and lightly optimized.
 set_target_properties(weft_studio PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 set_source_files_properties(apps/studio/server.cpp ${bundle}/embedded_files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,10 +1,10 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
-#include <csignal>
 #include <new>
 
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/process.h"
 #include "core/fail.h"
 
 namespace weft::cli {
@@ -362,7 +362,7 @@ void describe_studio(CLI::App& command, Arguments& arguments) {
 
 void describe_list(CLI::App& command, Arguments& arguments) { add_json(command, arguments); }
 
-int run(int count, char** words) {
+int run(const std::vector<std::string>& words) {
   CLI::App app("Weft trains neural networks and runs them.", "weft");
   app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.require_subcommand(0, 1);
@@ -395,7 +395,8 @@ int run(int count, char** words) {
     return bad_usage;
   };
   try {
-    app.parse(count, words);
+    // CLI11 takes them from the back.
+    app.parse(std::vector(words.rbegin(), words.rend()));
     check_options(arguments.training);
   } catch (const CLI::Success& request) {
     return app.exit(request);
@@ -416,13 +417,9 @@ int run(int count, char** words) {
 }  // namespace weft::cli
 
 int main(int count, char** words) {
-#ifdef SIGPIPE
-  // A closed pipe, or a file past its size limit, then fails a write like any other, with a message.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-#endif
   try {
-    return weft::cli::run(count, words);
+    weft::cli::prepare_streams();
+    return weft::cli::run(weft::cli::words_of_command(count, words));
   } catch (const std::bad_alloc&) {
     weft::cli::tell("weft: out of memory: try a smaller --batch, network or data set\n");
   } catch (const std::exception& error) {

@@ -1,15 +1,13 @@
 #include "cli/progress_bar.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
-
-#include <cstdio>
 
 #include "cli/output.h"
+#include "cli/process.h"
 
 namespace weft::cli {
 
-ProgressBar::ProgressBar() : on_terminal_(isatty(fileno(stderr)) != 0) {}
+ProgressBar::ProgressBar() : on_terminal_(tells_to_terminal()) {}
 
 bool ProgressBar::is_due() {
   if (!on_terminal_ || Clock::now() < next_draw_) return false;

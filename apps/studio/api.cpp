@@ -4,6 +4,7 @@
 #include <random>
 
 #include "cli/output.h"
+#include "core/platform.h"
 #include "io/input_file.h"
 #include "weft/io/atomic_file.h"
 
@@ -76,7 +77,7 @@ double seconds_since(Clock::time_point start) { return std::chrono::duration<dou
 
 std::string random_hex(int digits) {
   // Left to itself, the standard library may ask the processor instead.
-  std::random_device random("/dev/urandom");
+  std::random_device random(is_windows ? "rand_s" : "/dev/urandom");
   std::string text;
   while (std::ssize(text) < digits) text += fmt::format("{:x}", random() % 16);
   return text;

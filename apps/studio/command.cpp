@@ -1,14 +1,13 @@
 #include <csignal>
-#include <cstdlib>
 #include <thread>
 
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "studio/desktop.h"
 #include "studio/folder.h"
 #include "studio/routes.h"
 #include "studio/server.h"
 #include "studio/studio.h"
-#include "weft/io/atomic_file.h"
 
 namespace weft::studio {
 namespace {
@@ -19,21 +18,6 @@ std::atomic<bool> is_ending = false;
 void ask_to_end(int signal) {
   is_ending = true;
   std::signal(signal, SIG_DFL);
-}
-
-/// Every user of the machine can read a program's arguments, so the token goes by way of a file that only this one can.
-void open_browser(const std::string& address, std::optional<ScratchFolder>& folder) {
-  if (std::getenv("DISPLAY") == nullptr && std::getenv("WAYLAND_DISPLAY") == nullptr) return;
-  try {
-    const fs::path path = folder.emplace().path() / "open.html";
-    AtomicFile page(path);
-    page.write(fmt::format(R"(<!doctype html><meta http-equiv="refresh" content="0; url={}">)", address));
-    page.commit();
-    if (std::system(fmt::format("xdg-open {} >/dev/null 2>&1 &", path.string()).c_str()) != 0)
-      fail("there is no shell");
-  } catch (const Error& error) {
-    cli::tell(fmt::format("No browser was opened: {}\n", error.what()));
-  }
 }
 
 }  // namespace
@@ -52,7 +36,11 @@ void weft::cli::run_studio(const Arguments& arguments) {
   tell(fmt::format("The studio is at that address, with the files in {}. Ctrl+C ends it.\n",
                    fs::current_path().string()));
   std::optional<ScratchFolder> launch_folder;
-  if (!arguments.no_browser) open_browser(server.address(), launch_folder);
+  try {
+    if (!arguments.no_browser) open_browser(server.address(), launch_folder);
+  } catch (const Error& error) {
+    tell(fmt::format("No browser was opened: {}\n", error.what()));
+  }
   while (!is_ending) std::this_thread::sleep_for(std::chrono::milliseconds(100));
   studio.tickets.cancel_all();
 }

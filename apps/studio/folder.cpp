@@ -58,19 +58,20 @@ fs::path claim_name(const fs::path& wish) {
 
 fs::path confined(const fs::path& path) {
   if (path.string().find('\0') != std::string::npos) fail("a file's name cannot hold a null character");
-  const fs::path root = fs::current_path();
+  if (const auto hazard = hazard_in_name(path); !hazard.empty()) refuse_path(path, hazard);
   std::error_code problem;
-  // Twice, since a step back from a missing folder may bring a link into view.
-  const fs::path real = fs::weakly_canonical(fs::weakly_canonical(root / path, problem), problem);
+  const fs::path root = real_path(".", problem);
+  const fs::path real = problem ? "" : real_path(root / path, problem);
   if (problem || real.empty()) refuse_path(path, "its name is too long, or its links cannot be followed");
-  const fs::path inner = real.lexically_relative(root);
+  // No relative path leads to another drive.
+  const fs::path inner = real.root_path() == root.root_path() ? real.lexically_relative(root) : "..";
   for (const fs::path& step : inner) {
     if (step == "..") refuse_path(path, fmt::format("it lies outside {}. Copy it there, or upload it", root.string()));
     if (step != "." && step.string().starts_with('.')) refuse_path(path, "it is hidden");
   }
   // Only a link to nothing is still a link here, and writing would follow it.
-  if (fs::is_symlink(real, problem)) refuse_path(path, "it is a link to nothing");
-  if (fs::is_other(real, problem)) refuse_path(path, "it is not a plain file");
+  if (is_link(real)) refuse_path(path, "it is a link to nothing");
+  if (is_pipe_or_device(real)) refuse_path(path, "it is not a plain file");
   return inner;
 }
 
@@ -79,9 +80,10 @@ fs::path confined_tree(const fs::path& path) {
   std::vector<fs::path> folders;
   if (fs::is_directory(inner)) folders.push_back(inner);
   for (std::size_t next = 0; next < folders.size(); ++next) {
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folders[next])) {
-      if (!entry.is_symlink() && !entry.is_other()) continue;
-      const fs::path target = confined(entry.path());
+    for (fs::recursive_directory_iterator entry(folders[next]), end; entry != end; ++entry) {
+      if (!is_link(entry->path()) && !entry->is_other()) continue;
+      entry.disable_recursion_pending();
+      const fs::path target = confined(entry->path());
       if (fs::is_directory(target) && std::ranges::count(folders, target) == 0) folders.push_back(target);
     }
   }
@@ -116,13 +118,11 @@ ScratchFolder::~ScratchFolder() {
   fs::remove_all(path_, ignored);
 }
 
-Index time_of(const fs::path& path) {
-  return std::chrono::file_clock::to_sys(fs::last_write_time(path)).time_since_epoch() / std::chrono::milliseconds(1);
-}
+Index time_of(const fs::path& path) { return time_of_change(path).time_since_epoch() / std::chrono::milliseconds(1); }
 
 std::string stamp_of(const fs::path& path) {
   if (!fs::is_regular_file(path)) return "";
-  return fmt::format("{} {}", fs::file_size(path), fs::last_write_time(path).time_since_epoch().count());
+  return fmt::format("{} {}", fs::file_size(path), time_of_change(path).time_since_epoch().count());
 }
 
 fs::path save_upload(const fs::path& folder, const fs::path& name,

@@ -5,6 +5,7 @@
 #include <array>
 #include <fstream>
 
+#include "core/system.h"
 #include "io/input_file.h"
 #include "model/context.h"
 #include "studio/assets.h"
@@ -26,6 +27,11 @@ constexpr int usual_port = 8642;
 constexpr std::size_t thread_count = 32;
 constexpr std::uint64_t max_upload_bytes = std::uint64_t{4} << 30;
 constexpr std::string_view api_prefix = "/api/";
+#ifdef _WIN32
+constexpr int own_port_option = SO_EXCLUSIVEADDRUSE;
+#else
+constexpr int own_port_option = SO_REUSEADDR;
+#endif
 
 void answer_json(Response& response, const Json& json) { response.set_content(text_of(json), "application/json"); }
 
@@ -59,7 +65,7 @@ void receive(const Request& request, const httplib::ContentReader& reader, std::
     if (bytes > limit)
       throw Refusal(too_large, fmt::format("the request is longer than the limit of {} MiB", limit >> 20));
   };
-  require_within_limit(request.get_header_value<std::uint64_t>("Content-Length"));
+  require_within_limit(std::strtoull(request.get_header_value("Content-Length").c_str(), nullptr, 10));
   std::uint64_t received = 0;
   const bool is_whole = reader([&](const char* bytes, std::size_t count) {
     require_within_limit(received += count);
@@ -76,9 +82,9 @@ void answer_page(const std::string& name, Response& response) {
   std::string text;
   if (type != types.end() && name == fs::path(name).filename()) {
     // For work on the page, which then needs no C++ build.
-    const char* folder = std::getenv("WEFT_STUDIO_PAGE");
+    const fs::path folder = environment_variable("WEFT_STUDIO_PAGE");
     const auto read_all = [](InputFile& file) { return file.read_text(file.size(), "its text"); };
-    text = folder != nullptr ? read_file(fs::path(folder) / name, read_all) : std::string(embedded_file(name));
+    text = folder.empty() ? std::string(embedded_file(name)) : read_file(folder / name, read_all);
   }
   if (text.empty()) throw Refusal(missing, "there is no such page");
   response.set_content(text, type->second);
@@ -109,10 +115,10 @@ class Server::Listener {
     // Without this a request takes 43 ms.
     http_.set_tcp_nodelay(true);
     http_.set_keep_alive_max_count(1000).set_keep_alive_timeout(1).set_read_timeout(30).set_write_timeout(30);
-    // The library would set SO_REUSEPORT, with which a second server silently takes some of the requests.
+    // The library's own options would let a second server silently take some of the requests.
     http_.set_socket_options([](socket_t socket) {
       const int yes = 1;
-      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+      setsockopt(socket, SOL_SOCKET, own_port_option, reinterpret_cast<const char*>(&yes), sizeof yes);
     });
     http_.set_default_headers({{"Content-Security-Policy", content_security_policy},
                                {"X-Content-Type-Options", "nosniff"},

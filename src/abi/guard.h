@@ -19,6 +19,10 @@ class StandardArithmetic {
     if (!is_changed_) return;
     std::fegetenv(&host_);
     std::fesetenv(FE_DFL_ENV);
+#if defined(__x86_64__)
+    // MinGW's `fesetenv` has left the vector unit as it was.
+    _mm_setcsr(standard_vector_modes);
+#endif
   }
   ~StandardArithmetic() {
     if (is_changed_) std::fesetenv(&host_);
@@ -27,10 +31,11 @@ class StandardArithmetic {
   StandardArithmetic& operator=(const StandardArithmetic&) = delete;
 
  private:
+  static constexpr unsigned vector_modes = 0xFFC0, standard_vector_modes = 0x1F80;
+
   /// On x86, saving and restoring the environment takes longer than a small network does.
   static bool is_in_force() noexcept {
 #if defined(__x86_64__)
-    constexpr unsigned vector_modes = 0xFFC0, standard_vector_modes = 0x1F80;
     constexpr unsigned x87_modes = 0x0C3F, standard_x87_modes = 0x003F;
     std::uint16_t x87 = 0;
     __asm__ volatile("fnstcw %0" : "=m"(x87));

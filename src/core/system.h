@@ -7,13 +7,15 @@
 #include <string>
 #include <vector>
 
+// Each system has a file of its own behind these: system_linux.cpp and system_windows.cpp.
+
 namespace weft {
 
 /// The cores that this process may run on, or fewer if its container's quota pays for fewer. At least 1.
 int usable_cores();
 
 /// The tightest CPU quota, in cores, of the process's control groups and their ancestors (versions 1 and 2).
-/// `root` holds `proc` and `sys`.
+/// `root` holds `proc` and `sys`. Only Linux has this.
 std::optional<double> core_quota(const std::filesystem::path& root);
 
 /// The core that the calling thread is on, or −1.
@@ -31,6 +33,9 @@ struct HostMemory {
   std::size_t total = 0, available = 0;
 };
 HostMemory host_memory();
+
+/// A variable's value in UTF-8. Empty if it is not set.
+std::string environment_variable(const char* name);
 
 /// This user's folder for what Weft can make again. Empty if there is none.
 std::filesystem::path cache_folder();

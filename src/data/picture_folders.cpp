@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "io/file_system.h"
 #include "io/picture_files.h"
 
 namespace weft {
@@ -14,10 +15,17 @@ void append(std::vector<fs::path>& list, const std::vector<fs::path>& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
+fs::path identity_of(const fs::path& folder) {
+  std::error_code error;
+  fs::path real = real_path(folder, error);
+  if (error) fail("cannot read the folder {}: {}", folder.string(), error.message());
+  return real;
+}
+
 /// `above` holds the real paths of the folders that led here, to which a link may lead back.
 void collect(const fs::path& folder, std::vector<fs::path> above, ClassFolders& found) {
   const FolderEntries entries(folder);
-  const fs::path real = fs::canonical(folder);
+  const fs::path real = identity_of(folder);
   if (std::ranges::count(above, real) > 0) return found.left_out.push_back(folder);
   above.push_back(real);
   append(found.left_out, entries.others);
@@ -55,7 +63,7 @@ ClassFolders list_classes(const fs::path& folder, std::optional<bool> are_volume
                      .left_out = entries.others};
   append(found.left_out, entries.pictures);
   for (const fs::path& inner : entries.folders) {
-    collect(inner, {fs::canonical(folder)}, found);
+    collect(inner, {identity_of(folder)}, found);
     if (found.items.size() == found.labels.size()) {
       found.left_out.push_back(inner);
       continue;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/platform.h"
 #include "io/file_system.h"
 #include "io/stored_array.h"
 #include "weft/data/dataset.h"
@@ -19,15 +20,16 @@ struct NamedSet {
 };
 
 std::array<NamedSet, 2> named_sets() {
-  return {{{.name = "mnist",
-            .folder = program_path().parent_path().parent_path() / "share/weft/mnist",
-            .remedy = "`make build` and `cmake --install` put it there",
-            .classes = {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"}},
-           {.name = "fashion-mnist",
-            .folder = "/usr/share/datasets/fashion-mnist",
-            .remedy = "install Debian's package dataset-fashion-mnist",
-            .classes = {"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag",
-                        "Ankle boot"}}}};
+  return {
+      {{.name = "mnist",
+        .folder = shipped_folder() / "mnist",
+        .remedy = is_windows ? "unzip the whole of Weft's archive" : "`make build` and `cmake --install` put it there",
+        .classes = {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"}},
+       {.name = "fashion-mnist",
+        .folder = is_windows ? shipped_folder() / "fashion-mnist" : "/usr/share/datasets/fashion-mnist",
+        .remedy = is_windows ? "put its four IDX files there" : "install Debian's package dataset-fashion-mnist",
+        .classes = {"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag",
+                    "Ankle boot"}}}};
 }
 
 Tensor read_inputs(const std::filesystem::path& path) {

@@ -26,11 +26,6 @@ fs::path follow_links(fs::path path) {
   return path;
 }
 
-bool is_pipe_or_device(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_other(path, ignored);
-}
-
 /// How the names of a target's temporary files start. Its own name may be as long as a name can be.
 std::string temporary_prefix(const fs::path& target) {
   Hash hash;
@@ -85,7 +80,7 @@ void AtomicFile::commit() {
   if (temporary_.empty()) return;
 
   std::error_code error;
-  fs::rename(temporary_, target_, error);
+  rename_over(temporary_, target_, error);
   if (error) give_up(error.message());
   temporary_.clear();
   flush_folder(folder_of(target_));
@@ -98,7 +93,10 @@ void AtomicFile::require_open() const {
 void AtomicFile::discard() noexcept {
   if (stream_) std::fclose(std::exchange(stream_, nullptr));
   std::error_code ignored;
-  if (!temporary_.empty()) fs::remove(temporary_, ignored);
+  if (temporary_.empty()) return;
+  // It has its target's permissions, and Windows does not remove a file that is read-only.
+  fs::permissions(temporary_, fs::perms::owner_write, fs::perm_options::add, ignored);
+  fs::remove(temporary_, ignored);
   temporary_.clear();
 }
 

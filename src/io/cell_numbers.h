@@ -11,7 +11,7 @@
 // The text of one cell as a number, whatever the locale.
 namespace weft {
 
-inline constexpr std::array decimal_marks{'.', ','};
+inline constexpr std::array<char, 2> decimal_marks{'.', ','};
 
 inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 

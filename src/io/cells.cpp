@@ -1,35 +1,37 @@
 #include "io/cells.h"
 
 #include <csv.h>
-#include <iconv.h>
 
 #include <algorithm>
-
-#include "io/file_system.h"
+#include <locale>
 
 namespace weft {
 namespace {
 
-std::string from_utf16(std::string bytes) {
-  const iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) fail("UTF-16 cannot be converted: {}", last_system_error());
-  const std::unique_ptr<void, decltype(&iconv_close)> closer(converter, iconv_close);
-  // Two bytes become at most three.
-  std::string text(bytes.size() / 2 * 3, '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t bytes_left = bytes.size();
-  std::size_t room = text.size();
-  iconv(converter, &from, &bytes_left, &to, &room);
-  if (bytes_left > 0) fail("its UTF-16 is truncated or damaged at byte {}", bytes.size() - bytes_left);
-  text.resize(text.size() - room);
-  return text;
+/// The bytes start with a byte-order mark.
+std::string from_utf16(std::string_view bytes) {
+  const std::size_t high = bytes.starts_with('\xfe') ? 0 : 1;
+  const auto byte_at = [&](std::size_t place) { return static_cast<unsigned char>(bytes[place]); };
+  std::u16string units(bytes.size() / 2 - 1, u'\0');
+  for (std::size_t unit = 0; unit < units.size(); ++unit) {
+    units[unit] = static_cast<char16_t>(byte_at(2 * unit + 2 + high) << 8 | byte_at(2 * unit + 3 - high));
+  }
+  // A unit becomes at most three bytes.
+  std::u8string text(units.size() * 3, u8'\0');
+  std::mbstate_t state{};
+  const char16_t* read = nullptr;
+  char8_t* written = nullptr;
+  std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(std::locale::classic())
+      .out(state, units.data(), units.data() + units.size(), read, text.data(), text.data() + text.size(), written);
+  const auto end = static_cast<std::size_t>(2 * (read - units.data() + 1));
+  if (end < bytes.size()) fail("its UTF-16 is truncated or damaged at byte {}", end);
+  return {text.data(), written};
 }
 
 /// Takes the first line off `text`, with its LF, CRLF or CR.
 std::string_view take_line(std::string_view& text) {
-  const auto* end = std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; });
-  const auto length = static_cast<std::size_t>(end - text.begin());
+  const auto ends_line = [](char letter) { return letter == '\n' || letter == '\r'; };
+  const auto length = static_cast<std::size_t>(std::ranges::find_if(text, ends_line) - text.begin());
   const std::string_view line = text.substr(0, length + (text.substr(length).starts_with("\r\n") ? 2 : 1));
   text.remove_prefix(line.size());
   return line;
@@ -95,7 +97,7 @@ void require_no_null_bytes(std::string_view text) {
 
 std::string read_table_text(InputFile& file) {
   std::string text = file.read_text(file.size(), "the text");
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = from_utf16(std::move(text));
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = from_utf16(text);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   require_no_null_bytes(text);
   return text;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "io/file_system.h"
 
 namespace weft {
 
@@ -13,6 +14,8 @@ void require_plain_steps(const fs::path& name) {
   if (name.has_root_path() || std::ranges::count(name, fs::path("..")) > 0) {
     fail("\"{}\" must stay inside its folder, so it cannot be absolute or have a \"..\" step", name.string());
   }
+  if (const auto hazard = hazard_in_name(name); !hazard.empty())
+    fail("\"{}\" is no file's name: {}", name.string(), hazard);
 }
 
 fs::path path_inside(const fs::path& folder, const fs::path& name) {
@@ -23,12 +26,13 @@ fs::path path_inside(const fs::path& folder, const fs::path& name) {
   };
   require_plain_steps(name);
   std::error_code error;
-  const fs::path root = fs::canonical(base, error);
+  if (!fs::exists(fs::status(base, error))) refuse(error.message());
+  const fs::path root = real_path(base, error);
   if (error) refuse(error.message());
-  const fs::path target = fs::weakly_canonical(root / name, error);
+  const fs::path target = real_path(root / name, error);
   if (error) refuse(error.message());
   // Only a link to nothing is still a link here, and writing would follow it.
-  if (fs::is_symlink(target, error)) refuse("it is a link to nothing");
+  if (is_link(target)) refuse("it is a link to nothing");
   if (std::ranges::mismatch(root, target).in1 != root.end()) refuse("a link leads out of it");
   return folder / name;
 }

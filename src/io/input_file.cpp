@@ -40,7 +40,7 @@ bool InputFile::starts_with(std::string_view signature) {
 
 void InputFile::decompress_if_gzipped() {
   if (gzip_ || read_member_ || !starts_with("\x1f\x8b")) return;
-  gzip_.reset(gzopen(path_.string().c_str(), "rb"));
+  gzip_.reset(open_gzip(path_));
   if (!gzip_) fail("{}", last_system_error());
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/file_system.h"
 #include "io/leftovers.h"
 #include "model/context.h"
 #include "model/model_file.h"
@@ -30,7 +31,7 @@ std::filesystem::path checkpoint_path(const std::filesystem::path& out) {
 }
 
 Checkpoint::Checkpoint(const std::filesystem::path& out) {
-  if (out.empty() || std::filesystem::is_other(out)) return;
+  if (out.empty() || is_pipe_or_device(out)) return;
   path_ = checkpoint_path(out);
   require_writable(path_);
   remove_leftovers(path_);

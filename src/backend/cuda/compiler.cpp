@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "backend/cuda/library_files.h"
 #include "backend/cuda/loading.h"
 #include "backend/cuda/search.h"
 #include "core/fail.h"
@@ -83,7 +84,7 @@ Compiler Compiler::for_chip(int chip, int driver_version) {
   for (const int major : majors_for(driver_version)) {
     auto api = load_nvrtc(major);
     if (!api) {
-      wanted.push_back(fmt::format("libnvrtc.so.{}", major));
+      wanted.push_back(nvrtc_file(major));
     } else if (const int nearest = nearest_architecture(*api, chip); nearest != 0) {
       // A driver that runs a chip is newer than an NVRTC that has not heard of it, and so can finish its PTX.
       return {std::move(api), fmt::format("{}_{}", nearest == chip ? "sm" : "compute", nearest)};

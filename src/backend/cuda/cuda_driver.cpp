@@ -9,6 +9,7 @@
 #include "backend/cuda/context.h"
 #include "backend/cuda/convolutions.h"
 #include "backend/cuda/graph.h"
+#include "backend/cuda/library_files.h"
 #include "backend/cuda/loading.h"
 #include "backend/cuda/matrix_products.h"
 #include "backend/cuda/module.h"
@@ -152,7 +153,7 @@ int count_gpus(const DriverApi& api) {
 
 std::vector<gpu::Sighting> find_adapters() {
   const std::shared_ptr<const DriverApi> api = load_driver();
-  if (!api) fail("NVIDIA's driver (libcuda.so.1) was not found: for an NVIDIA GPU, install version 525 or later");
+  if (!api) fail("NVIDIA's driver ({}) was not found: for an NVIDIA GPU, install version 525 or later", driver_file);
   const int count = count_gpus(*api);
   const int driver_version = version_of(*api);
   std::vector<gpu::Sighting> sightings;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "backend/cuda/library_files.h"
 #include "backend/cuda/search.h"
 
 // Some releases of these libraries open others by name alone, which fails in a folder that the system does not search.
@@ -11,24 +12,22 @@ namespace {
 
 bool preload(const std::vector<std::string>& places) { return static_cast<bool>(SharedLibrary(places)); }
 
-std::string cublas_file(int major) { return fmt::format("libcublasLt.so.{}", major); }
-
 }  // namespace
 
 std::unique_ptr<DriverApi> load_driver() {
   // Only the system knows which one matches the kernel's module.
-  const SharedLibrary file({"libcuda.so.1"});
+  const SharedLibrary file({driver_file});
   return file ? std::make_unique<DriverApi>(file) : nullptr;
 }
 
 std::unique_ptr<NvrtcApi> load_nvrtc(int major) {
-  const SharedLibrary file(places_of(fmt::format("libnvrtc.so.{}", major)));
+  const SharedLibrary file(places_of(nvrtc_file(major)));
   if (!file) return nullptr;
   auto api = std::make_unique<NvrtcApi>(file);
   int minor = 0;
   api->nvrtcVersion(&major, &minor);
   // If it is missing, the log of the first compilation names it.
-  preload(places_of(fmt::format("libnvrtc-builtins.so.{}.{}", major, minor), file.folder("nvrtcVersion")));
+  preload(places_of(nvrtc_builtins_file(major, minor), file.folder("nvrtcVersion")));
   return api;
 }
 
@@ -40,12 +39,12 @@ std::unique_ptr<cublas::Api> load_cublas(int driver_version) {
 }
 
 std::unique_ptr<cudnn::Api> load_cudnn(int driver_version) {
-  const SharedLibrary file(places_of("libcudnn.so.9"));
+  const SharedLibrary file(places_of(cudnn_file("cudnn")));
   if (!file) return nullptr;
   // Its parts must all be of one release. It aborts the process if it lacks one that a call needs, or cuBLASLt.
   const std::filesystem::path folder = file.folder("cudnnCreate");
   const auto preload_part = [&](const char* part) {
-    return preload({(folder / fmt::format("libcudnn_{}.so.9", part)).string()});
+    return preload({(folder / cudnn_file(fmt::format("cudnn_{}", part))).string()});
   };
   if (!preload_part("graph")) return nullptr;
   auto api = std::make_unique<cudnn::Api>(file);

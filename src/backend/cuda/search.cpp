@@ -1,7 +1,9 @@
 #include "backend/cuda/search.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <array>
+
+#include "core/platform.h"
 
 namespace weft::cuda {
 
@@ -17,11 +19,13 @@ std::vector<std::string> places_of(const std::string& file, const std::filesyste
   std::vector<std::string> places;
   if (!first_folder.empty()) places.push_back((first_folder / file).string());
   places.push_back(file);
-  const char* const toolkits[] = {std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH"), "/usr/local/cuda"};
-  for (const char* toolkit : toolkits) {
-    if (toolkit == nullptr || *toolkit == '\0') continue;
-    // NVIDIA's installers use the first, and its conda and pip packages the second.
-    for (const char* folder : {"lib64", "lib"}) {
+  // On Linux, NVIDIA's installers use the first, and its conda and pip packages the second. On Windows, CUDA 13 uses
+  // the first and CUDA 12 the second.
+  constexpr auto folders = is_windows ? std::array{"bin/x64", "bin"} : std::array{"lib64", "lib"};
+  for (const std::string& toolkit : {environment_variable("CUDA_HOME"), environment_variable("CUDA_PATH"),
+                                     std::string(is_windows ? "" : "/usr/local/cuda")}) {
+    if (toolkit.empty()) continue;
+    for (const char* folder : folders) {
       places.push_back((std::filesystem::path(toolkit) / folder / file).string());
     }
   }

@@ -12,10 +12,10 @@ constexpr std::size_t most_loaded = 2048;
 
 /// For people who want to read the kernels, and for the test that compiles them all for other chips.
 void show(const std::string& source) {
-  const char* folder = std::getenv("WEFT_PRINT_KERNELS");
-  if (folder == nullptr || *folder == '\0') return;
+  const std::filesystem::path folder = environment_variable("WEFT_PRINT_KERNELS");
+  if (folder.empty()) return;
   std::filesystem::create_directories(folder);
-  std::ofstream(std::filesystem::path(folder) / (digest_of(source) + ".c")) << source;
+  std::ofstream(folder / (digest_of(source) + ".c")) << source;
 }
 
 }  // namespace

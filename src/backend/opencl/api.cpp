@@ -1,6 +1,7 @@
 #include "backend/opencl/api.h"
 
 #include "core/fail.h"
+#include "core/platform.h"
 #include "core/system.h"
 
 namespace weft::opencl {
@@ -9,8 +10,12 @@ const Api& api() {
   static const Api functions = [] {
     // Checkers and profilers, such as Oclgrind, start a program with an OpenCL of their own already in it.
     SharedLibrary loader = SharedLibrary::of_program();
-    if (!loader.has("clGetPlatformIDs")) loader = SharedLibrary({"libOpenCL.so.1", "libOpenCL.so"});
-    if (!loader) fail("there is no OpenCL loader: install ocl-icd-libopencl1 and your GPU's OpenCL driver");
+    if (!loader.has("clGetPlatformIDs")) {
+      loader = is_windows ? SharedLibrary({"OpenCL.dll"}) : SharedLibrary({"libOpenCL.so.1", "libOpenCL.so"});
+    }
+    if (!loader)
+      fail("there is no OpenCL loader: install {}your GPU's OpenCL driver",
+           is_windows ? "" : "ocl-icd-libopencl1 and ");
     Api found{};
 #define WEFT_FIND(name) loader.find(#name, found.name);
     WEFT_OPENCL_FUNCTIONS(WEFT_FIND)

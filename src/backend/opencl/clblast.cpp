@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/platform.h"
 #include "core/system.h"
 
 namespace weft::opencl {
@@ -63,7 +64,8 @@ class Product final : public gpu::LibraryCall {
 }  // namespace
 
 std::unique_ptr<gpu::LibraryCall> prepare_with_clblast(Queue& queue, const gpu::MatrixProduct& product) {
-  static const SharedLibrary library({"libclblast.so.1", "libclblast.so"});
+  static const SharedLibrary library =
+      is_windows ? SharedLibrary({"clblast.dll"}) : SharedLibrary({"libclblast.so.1", "libclblast.so"});
   // No offset can pass the memory that is in use, and the product's own arrays may come on top.
   const auto& [type, batch, rows, columns, terms, a, b, c] = product;
   const auto in_use = static_cast<Index>(queue.allocated_bytes() / size_of(type));

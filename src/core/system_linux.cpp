@@ -101,13 +101,15 @@ HostMemory host_memory() {
   return memory;
 }
 
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 std::filesystem::path cache_folder() {
-  const auto folder_in = [](const char* variable) {
-    const char* value = std::getenv(variable);
-    return std::filesystem::path(value != nullptr ? value : "");
-  };
-  if (const auto cache = folder_in("XDG_CACHE_HOME"); cache.is_absolute()) return cache / "weft";
-  const auto home = folder_in("HOME");
+  const std::filesystem::path cache = environment_variable("XDG_CACHE_HOME");
+  if (cache.is_absolute()) return cache / "weft";
+  const std::filesystem::path home = environment_variable("HOME");
   return home.is_absolute() ? home / ".cache/weft" : "";
 }
 
