@@ -5,8 +5,9 @@ DEVICE ?= cpu
 JOBS ?= $(shell nproc)
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 WEFT := $(BUILD)/bin/weft
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/weft
 # Used only where the system has no Highway 1.0.
-HIGHWAY := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/weft/highway
+HIGHWAY := $(CACHE)/highway
 
 BUILD_PACKAGES := ca-certificates ccache cmake g++ ninja-build libcli11-dev libfmt-dev libjpeg-dev libpng-dev \
                   libonnx-dev libprotobuf-dev protobuf-compiler libcsv-dev libfast-float-dev libzip-dev \
@@ -14,12 +15,13 @@ BUILD_PACKAGES := ca-certificates ccache cmake g++ ninja-build libcli11-dev libf
                   npm:npm dataset-fashion-mnist
 TEST_PACKAGES := libclblast1 libgmock-dev libgtest-dev libonnx-testdata ocl-icd-libopencl1 oclgrind pocl-opencl-icd
 TEST_PACKAGES += openmpi-bin
+WINDOWS_PACKAGES := dpkg-dev g++-mingw-w64-x86-64-posix libz-mingw-w64-dev nasm
 FORMAT_PACKAGES := clang-format-19 npm:npm python3
 LINT_PACKAGES := $(FORMAT_PACKAGES) clang-19 clang-tidy-19 mypy:mypy shellcheck:shellcheck
 
 # The targets share one build folder and one package manager.
 .NOTPARALLEL:
-.PHONY: build run test lint format peers crosscheck bench gpu-check package test-packages clean
+.PHONY: build run test lint format peers crosscheck bench gpu-check package test-packages windows test-windows clean
 
 define configure
 @tools/install-packages $(BUILD_PACKAGES) $(1)
@@ -83,5 +85,19 @@ package:
 test-packages: package
 	tests/install/test-packages $(BUILD)
 
+windows:
+	@tools/install-packages $(BUILD_PACKAGES) $(WINDOWS_PACKAGES)
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) tools/build-windows-libraries "$(CACHE)/windows"
+	cmake --preset windows -DWEFT_WINDOWS_LIBRARIES="$(CACHE)/windows" >/dev/null
+	cmake --build build-windows --parallel $(JOBS)
+	rm -rf build-windows/packages
+	cpack --config build-windows/CPackConfig.cmake
+
+# TESTS limits them to those with some text in their names.
+test-windows: build windows
+	@tools/install-packages python3:python3 wine wine64 $(if $(WEFT_BROWSER),,chromium:chromium)
+	WEFT=$(WEFT) WEFT_WINDOWS_ARCHIVE=$$(echo build-windows/packages/*.zip) \
+	  python3 -m unittest discover --verbose --start-directory tests/windows $(addprefix -k ,$(TESTS))
+
 clean:
-	rm -rf build build-debug build-address build-thread
+	rm -rf build build-debug build-address build-thread build-windows

@@ -1,6 +1,10 @@
-# What `cpack` makes: a Debian package, and an archive that carries the libraries that it needs.
+# What `cpack` makes: a Debian package, and an archive that carries the libraries that it needs. For Windows, a zip.
 
-set(CPACK_GENERATOR DEB TGZ)
+if(WIN32)
+  set(CPACK_GENERATOR ZIP)
+else()
+  set(CPACK_GENERATOR DEB TGZ)
+endif()
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
 string(TOLOWER weft-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} CPACK_PACKAGE_FILE_NAME)
 set(CPACK_PACKAGE_CONTACT "The Weft authors")
