@@ -14,7 +14,7 @@ BUILD_PACKAGES := ca-certificates ccache cmake g++ ninja-build libcli11-dev libf
                   librandom123-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev libcpp-httplib-dev pkgconf \
                   npm:npm dataset-fashion-mnist
 TEST_PACKAGES := libclblast1 libgmock-dev libgtest-dev libonnx-testdata ocl-icd-libopencl1 oclgrind pocl-opencl-icd
-TEST_PACKAGES += openmpi-bin
+TEST_PACKAGES += openmpi-bin python3
 WINDOWS_PACKAGES := dpkg-dev g++-mingw-w64-x86-64-posix libz-mingw-w64-dev nasm
 FORMAT_PACKAGES := clang-format-19 npm:npm python3
 LINT_PACKAGES := $(FORMAT_PACKAGES) clang-19 clang-tidy-19 mypy:mypy shellcheck:shellcheck

@@ -2,9 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdlib>
-#include <initializer_list>
-
 #include "calls.h"
 
 namespace calls {
@@ -68,6 +65,25 @@ class Session {
 
   void check(const std::vector<Call>& list, int spare = 0) const {
     for (const Call& call : list) check(call, spare);
+  }
+
+  /// With two arguments in one buffer, both are read before either is written.
+  void check_shared(const Call& call, std::size_t first, std::size_t second) const {
+    SCOPED_TRACE(call.function.name + testing::PrintToString(std::pair{first, second}));
+    std::vector<Values> arrays = contents_for(call);
+    Values shared = arrays[arrays[first].size() > arrays[second].size() ? first : second];
+    for (double& value : shared) value = std::abs(value);
+    arrays[first] = arrays[second] = shared;
+    // It would have more units than weights.
+    if (call.function.name == "FeedForward") arrays[0].resize(arrays[2].size() * (call.lengths[1] + 1), 0.5);
+    if (arrays[first] != arrays[second]) return;
+    std::vector<int> handles = put_all(arrays);
+    handles[second] = handles[first];
+    ASSERT_EQ(make(call, handles), 1);
+    call.function.on_loops(arrays.data(), call.numbers.data());
+    if (arrays[first] == shared) arrays[first] = arrays[second];
+    if (arrays[second] == shared) arrays[second] = arrays[first];
+    if (arrays[first] == arrays[second]) expect(handles, arrays);
   }
 
   const Tier tier;
