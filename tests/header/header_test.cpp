@@ -82,6 +82,20 @@ TEST_F(Header, AnswersAsTheModelDoesUnderBothCompilers) {
   if (run("command -v clang++").status == 0) expect_near(printed_by(source, "-O1", "clang++"), expected);
 }
 
+TEST_F(Header, AddsToWhatAConvolutionsResultHolds) {
+  const Graph graph{{{"x", Dimensions{Index{1}, Index{5}, Index{6}, Index{7}}}},
+                    {{"w", "Parameter", {}, {{"shape", std::vector<Index>{5, 5, 3, 3}}, {"spread", 1.}}},
+                     {"b", "Parameter", {}, {{"shape", std::vector<Index>{5}}, {"spread", 1.}}},
+                     {"down", "Conv", {"x", "w"}},
+                     {"up", "ConvTranspose", {"down", "w"}},
+                     {"again", "Conv", {"up", "w", "b"}},
+                     {"residual", "Add", {"again", "down"}},
+                     {"y", "Relu", {"residual"}}},
+                    {{"y", "y"}}};
+  export_header(folder / "model.h", design(graph));
+  printed_by("#include \"model.h\"\nint main() { CHECK(model::self_check()); }", "-O0");
+}
+
 TEST_F(Header, ServesThreadsWithSmallStacksAndNoHeap) {
   // Its first layer alone gives 512 KB.
   export_header(folder / "big.h",

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "compiler/order_loops.h"
 
@@ -47,18 +46,6 @@ std::vector<int> moving_loops(const Kernel& kernel, const Access& operand, LoopR
   std::vector<int> loops = loops_in(kernel, role);
   std::erase_if(loops, [&](int loop) { return operand.strides[loop] == 0; });
   return loops;
-}
-
-std::vector<Index> offsets_along(const Kernel& kernel, const Access& operand, const std::vector<int>& loops) {
-  std::vector<Index> offsets{0};
-  for (const int loop : loops) {
-    std::vector<Index> longer;
-    for (const Index offset : offsets) {
-      for (Index turn = 0; turn < kernel.extents[loop]; ++turn) longer.push_back(offset + turn * operand.strides[loop]);
-    }
-    offsets = std::move(longer);
-  }
-  return offsets;
 }
 
 /// Gives these loops row-major strides, from `stride` up.
@@ -160,31 +147,6 @@ std::pair<double, Form> cheapest_without_panels(const Kernel& kernel, const Plan
 }
 
 }  // namespace
-
-StoredArrays::StoredArrays(int input_count, std::vector<Bytes> values)
-    : first_binding_(input_count - static_cast<int>(values.size())), values_(std::move(values)) {}
-
-const Bytes* StoredArrays::values_of(const Buffer& buffer) const {
-  const bool is_stored = buffer.kind == Buffer::Kind::input && buffer.binding >= first_binding_;
-  return is_stored ? &values_[buffer.binding - first_binding_] : nullptr;
-}
-
-int StoredArrays::copy_of(const Access& operand, std::vector<Index> key,
-                          const std::function<std::vector<Index>()>& find_offsets, Plan& plan) {
-  const auto [known, is_new] = copies_.try_emplace(std::move(key));
-  if (!is_new) return known->second;
-  const DType type = plan.buffer_of(operand).type;
-  const std::size_t size = size_of(type);
-  const std::vector<Index> offsets = find_offsets();
-  const std::byte* from = values_of(plan.buffer_of(operand))->data();
-  Bytes copy(offsets.size() * size);
-  for (std::size_t at = 0; at < offsets.size(); ++at) {
-    if (offsets[at] != padding) std::memcpy(&copy[at * size], from + (operand.offset + offsets[at]) * size, size);
-  }
-  const int binding = first_binding_ + static_cast<int>(values_.size());
-  values_.push_back(std::move(copy));
-  return known->second = plan.add_buffer({Buffer::Kind::input, type, std::ssize(offsets), binding});
-}
 
 ProductForm arrange_product(Kernel& kernel, Plan& plan, StoredArrays& stored) {
   const Index lanes = lanes_of(kernel, plan);

@@ -18,12 +18,13 @@ namespace {
 constexpr Index line_bytes = 64;
 
 /// Whole arrays and kernels that the printer can write, as on a GPU. But channels go last, as on a CPU with few rows.
-std::vector<Kernel> serial_kernels(const ir::Program& program, Plan& plan) {
+std::vector<Kernel> serial_kernels(const ir::Program& program, StoredArrays& stored, Plan& plan) {
   const Machine without_tiles{.grid = Grid{}};
   // Any number of channels fills half of so short a vector.
   const Machine channels_last{.vector_bytes = 8};
   const ir::Program simple = simplify(program);
   std::vector<Kernel> kernels = lower(simple, place_nodes(simple, without_tiles), channels_last, plan);
+  stored.take_over_copies(kernels, plan);
   fuse_maps(kernels, without_tiles, plan);
   kernels = split_lines(std::move(kernels), plan);
   std::ranges::for_each(kernels, order_loops);
@@ -77,7 +78,7 @@ class SerialPrinter {
  public:
   SerialPrinter(const ir::Program& program, std::vector<Bytes> stored)
       : input_count_(program.input_count), stored_(program.input_count, std::move(stored)) {
-    std::vector<Kernel> kernels = serial_kernels(program, plan_);
+    std::vector<Kernel> kernels = serial_kernels(program, stored_, plan_);
     for (Kernel& kernel : kernels) {
       const bool is_product = std::holds_alternative<ProductBody>(kernel.body);
       forms_.push_back(is_product ? arrange_product(kernel, plan_, stored_) : ProductForm{});
