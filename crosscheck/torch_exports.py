@@ -20,9 +20,9 @@ from table_cases import SHARED, TABLE_CASES, messy_copy
 
 HERE = Path(__file__).resolve().parent
 ACTIVATIONS = (
-    "relu sigmoid tanh gelu gelu:approximate=tanh silu swish:2 mish softplus:2 parametricsoftplus:2:3 scaledtanh softsign "
+    "relu sigmoid tanh gelu gelu:approximate=tanh silu swish:2 mish softplus:2 parametricsoftplus:2:3 scaledtanh "
     "hardswish leakyrelu prelu prelu:per_channel=1 thresholdedrelu:0.1 shrink:0.1 shrink:0.1:0.05 elu celu:2 selu "
-    "hardsigmoid softmax logsoftmax"
+    "softsign hardsigmoid softmax logsoftmax"
 )
 # Layers, a row's shape, the number of classes (0 for a regression), and further options.
 MODELS: dict[str, tuple[str, tuple[int, ...], int, list[str]]] = {

@@ -63,13 +63,13 @@ std::optional<Model> open_model(const Arguments& arguments, const Dataset& data)
       fail("{} has its own preprocessing, so {} cannot apply", arguments.file,
            arguments.model.scale_pixels ? "--pixels" : "--normalize");
     }
-    const Model model = load_model(arguments.file);
+    Model model = load_model(arguments.file);
     load_given_weights(model, arguments);
     return model;
   }
   WeightedDesign weighted = open_design(arguments.file);
   load_given_weights(weighted, arguments);
-  if (const auto exported = data.schema ? exported_table_model(weighted) : std::nullopt) return exported;
+  if (auto exported = data.schema ? exported_table_model(weighted) : std::nullopt) return exported;
   if (is_design && weighted.weights.empty()) return std::nullopt;
   weighted.require_weights_used();
   const DesignSet& set = weighted.design.set_named(arguments.page);
@@ -87,7 +87,7 @@ Model starting_model(const Arguments& arguments, const Dataset& data) {
   }
   const std::string layers = arguments.layers ? *arguments.layers : default_layers(data, arguments.model);
   if (!arguments.layers) tell(fmt::format("No network was named, so this is --layers \"{}\"\n", layers));
-  const Model model = new_model(layers, data, arguments.model);
+  Model model = new_model(layers, data, arguments.model);
   load_given_weights(model, arguments);
   return model;
 }

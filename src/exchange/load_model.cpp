@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "exchange/table_model.h"
 #include "model/context.h"
 #include "model/extension.h"
 #include "model/final_nodes.h"
@@ -28,6 +29,7 @@ Model model_of_design(const WeightedDesign& weighted, bool is_imported) {
     fail("it is a design, which has no weights: `weft train` makes a model of it");
   }
   weighted.require_weights_used();
+  if (const std::optional<Model> table = is_imported ? exported_table_model(weighted) : std::nullopt) return *table;
   const DesignSet& set = weighted.design.set_named("");
   const Graph graph = is_imported ? set.graphs.front() : sole_graph(set);
   require_one_input_and_output(graph);

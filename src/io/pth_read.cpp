@@ -38,7 +38,7 @@ struct Declared {
 
   Tensor read(InputFile& file) const {
     if (byte_count(array) > file.size()) fail("the file is truncated: it cannot hold {}", describe(array));
-    const Tensor stored = read_elements(file, array);
+    Tensor stored = read_elements(file, array);
     if (kind != bfloat16_storage) return stored;
     const DeviceScope on_host(host_device());
     Tensor wide = Tensor::uninitialized(array.shape);

@@ -2,6 +2,7 @@
 #include "support/expect.h"
 #include "weft/io/pth.h"
 #include "weft/io/safetensors.h"
+#include "weft/model/model.h"
 
 namespace weft {
 namespace {
@@ -83,6 +84,7 @@ TEST_F(TorchExchange, ATablesOnnxFileTakesItsColumnsAndOpensAgain) {
     EXPECT_THAT(bytes_of(folder / file), HasSubstr("LabelEncoder"));
     expect_close(predicted(file + " --data unseen.csv"), expected);
   }
+  EXPECT_EQ(load_model(folder / "t.onnx").task().schema, load_model(folder / "t.safetensors").task().schema);
   // A front that is no longer Weft's is not taken off as if it were.
   succeed("LC_ALL=C sed 's/RED/TAN/' t.onnx > changed.onnx");
   expect_failure("weft inspect changed.onnx", 1, "string");
