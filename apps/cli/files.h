@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/fail.h"
+#include "io/separate_files.h"
 #include "model/extension.h"
 
 namespace weft::cli {
@@ -19,16 +20,6 @@ inline void require_format(const std::filesystem::path& out, std::initializer_li
   constexpr std::array known{".safetensors", ".weft", ".onnx", ".pth", ".pt", ".h", ".npy", ".npz", ".csv", ".json"};
   if (std::ranges::any_of(known, names) && std::ranges::none_of(written, names)) {
     fail("{} is named as another format, but this command writes {}", out.string(), fmt::join(written, " or "));
-  }
-}
-
-/// Throws if `out` is one of `inputs`, by whatever name or link.
-inline void require_separate(const std::filesystem::path& out, std::initializer_list<std::string_view> inputs) {
-  for (const std::string_view input : inputs) {
-    std::error_code absent;
-    if (std::filesystem::is_regular_file(input, absent) && std::filesystem::equivalent(out, input, absent)) {
-      fail("writing {} would destroy the input {}: choose another --out", out.string(), input);
-    }
   }
 }
 

@@ -5,22 +5,17 @@
 
 #include "cli/commands.h"
 #include "cli/files.h"
-#include "cli/given_inputs.h"
 #include "cli/given_weights.h"
 #include "cli/listing.h"
 #include "cli/open_design.h"
 #include "cli/output.h"
 #include "core/element.h"
-#include "weft/io/atomic_file.h"
-#include "weft/io/npz.h"
 #include "weft/model/free_batch.h"
-#include "weft/model/output_files.h"
+#include "weft/model/run_files.h"
 #include "weft/model/runner.h"
 
 namespace weft::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// An ONNX file's batch is freed if it cannot run as it is. If that fails too, the first error stands.
 Runner runner_at_any_batch(const WeightedDesign& weighted, const RunOptions& options) {
@@ -47,7 +42,8 @@ Runner runner_for(const Arguments& arguments, bool fill_at_random) {
   const RunOptions options{.file = arguments.file,
                            .set = arguments.page,
                            .variables = arguments.variables,
-                           .inputs = given_inputs(arguments.inputs, weighted.design.set_named(arguments.page)),
+                           .inputs = given_inputs(arguments.inputs, weighted.design.set_named(arguments.page),
+                                                  [](const std::string& note) { tell(note + '\n'); }),
                            .fill_at_random = fill_at_random,
                            .seed = arguments.seed};
   return runner_at_any_batch(weighted, options);
@@ -65,17 +61,6 @@ Device place_runner(Runner& runner, double runs, const Arguments& arguments) {
   }
   tell(fmt::format("Running on {}{}{}\n", device.description(), reason.empty() ? "" : ": ", reason));
   return device;
-}
-
-void require_out(const Runner& runner, const Arguments& arguments) {
-  require_output_format(arguments.out);
-  for (const std::string& input : arguments.inputs) require_separate(arguments.out, {input});
-  for (const fs::path& read : runner.files_read()) require_separate(arguments.out, {read.string()});
-  if (const std::vector<std::string> names = runner.output_names();
-      names.size() != 1 && !has_extension(arguments.out, ".npz")) {
-    fail("{} holds one array, but the outputs are {}: name an .npz file", arguments.out, fmt::join(names, ", "));
-  }
-  require_writable(arguments.out);
 }
 
 /// In row-major order.
@@ -135,7 +120,7 @@ void run_design(const Arguments& arguments) {
   if (arguments.out.empty()) {
     runner.require_savable();
   } else {
-    require_out(runner, arguments);
+    require_outputs_fit(arguments.out, runner, arguments.inputs);
   }
   const Index runs = arguments.runs.value_or(1);
   place_runner(runner, static_cast<double>(runs), arguments);
@@ -145,10 +130,8 @@ void run_design(const Arguments& arguments) {
   TextMap files;
   if (arguments.out.empty()) {
     files = runner.save(outputs);
-  } else if (has_extension(arguments.out, ".npz")) {
-    write_npz(arguments.out, outputs);
   } else {
-    save_output(arguments.out, outputs.front());
+    save_outputs(arguments.out, outputs);
   }
   for (const NamedTensor& output : outputs) {
     report_output(output, arguments.out.empty() ? files[output.name] : arguments.out, arguments.json);

@@ -1,29 +1,39 @@
 #include "model/source_paths.h"
 
 #include <algorithm>
-#include <set>
+
+#include "ops/names.h"
 
 namespace weft {
-namespace {
 
-/// The texts that name its sources' files: their own settings, or the variables that those read.
-std::set<std::string*> source_paths(DesignSet& set) {
-  std::set<std::string*> paths;
+std::vector<std::string*> source_paths(DesignSet& set) {
+  std::vector<std::string*> paths;
+  const auto add = [&](AttributeValue& value) {
+    auto* path = std::get_if<std::string>(&value);
+    if (path != nullptr && !path->empty() && std::ranges::count(paths, path) == 0) paths.push_back(path);
+  };
+  // A variable may stand for an earlier one.
+  const auto add_variable = [&](std::string name) {
+    for (auto variable = set.variables.rbegin(); variable != set.variables.rend(); ++variable) {
+      std::erase(name, ' ');
+      if (variable->name != name) continue;
+      if (variable->formula.empty()) return add(variable->value);
+      name = variable->formula;
+    }
+  };
   for (Graph& graph : set.graphs) {
     for (Graph::Input& input : graph.inputs) {
       if (!input.source) continue;
-      Graph::Source& source = *input.source;
-      if (source.attributes.contains("path")) paths.insert(std::get_if<std::string>(&source.attributes.at("path")));
-      if (!source.formulas.contains("path")) continue;
-      const auto variable = std::ranges::find(set.variables, source.formulas.at("path"), &Variable::name);
-      if (variable != set.variables.end()) paths.insert(std::get_if<std::string>(&variable->value));
+      for (auto& [name, value] : input.source->attributes) {
+        if (folded_name(name) == "path") add(value);
+      }
+      for (const auto& [name, formula] : input.source->formulas) {
+        if (folded_name(name) == "path") add_variable(formula);
+      }
     }
   }
-  paths.erase(nullptr);
   return paths;
 }
-
-}  // namespace
 
 void move_sources(Design& design, const std::filesystem::path& from, const std::filesystem::path& to) {
   namespace fs = std::filesystem;
@@ -32,8 +42,7 @@ void move_sources(Design& design, const std::filesystem::path& from, const std::
   if (old_folder == new_folder) return;
   for (DesignSet& set : design.sets) {
     for (std::string* path : source_paths(set)) {
-      if (!path->empty() && fs::path(*path).is_relative())
-        *path = fs::proximate(old_folder / *path, new_folder).generic_string();
+      if (fs::path(*path).is_relative()) *path = fs::proximate(old_folder / *path, new_folder).generic_string();
     }
   }
 }

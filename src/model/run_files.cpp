@@ -1,14 +1,16 @@
-#include "cli/given_inputs.h"
+#include "weft/model/run_files.h"
 
 #include <algorithm>
 
-#include "cli/output.h"
 #include "core/fail.h"
+#include "io/separate_files.h"
 #include "model/extension.h"
+#include "weft/io/atomic_file.h"
 #include "weft/io/npz.h"
+#include "weft/model/output_files.h"
 #include "weft/model/sources.h"
 
-namespace weft::cli {
+namespace weft {
 namespace {
 
 /// The inputs that read no buffer, in the set's active graphs.
@@ -31,7 +33,7 @@ bool names_input(const DesignSet& set, std::string_view key) {
   });
 }
 
-bool exists(const std::string& path) {
+bool is_there(const std::string& path) {
   std::error_code absent;
   return std::filesystem::exists(path, absent);
 }
@@ -41,7 +43,7 @@ GivenInput source_named(std::string text) {
   if (text == "random") return Graph::Source{"uniform"};
   const std::vector<Attribute>& known = std::ranges::find(source_kinds(), "file", &SourceKind::name)->attributes;
   Graph::Source source{"file"};
-  while (!exists(text)) {
+  while (!is_there(text)) {
     const std::size_t colon = text.rfind(':');
     const std::size_t sign = text.find('=', colon);
     if (sign == std::string::npos) break;
@@ -58,12 +60,13 @@ std::size_t sign_in(const std::string& text, const DesignSet& set) {
   for (std::size_t sign = text.find('='); sign != std::string::npos; sign = text.find('=', sign + 1)) {
     if (names_input(set, text.substr(0, sign))) return sign;
   }
-  return exists(text) || exists(text.substr(0, text.find(':'))) ? std::string::npos : text.find('=');
+  return is_there(text) || is_there(text.substr(0, text.find(':'))) ? std::string::npos : text.find('=');
 }
 
 }  // namespace
 
-decltype(RunOptions::inputs) given_inputs(const std::vector<std::string>& texts, const DesignSet& set) {
+decltype(RunOptions::inputs) given_inputs(const std::vector<std::string>& texts, const DesignSet& set,
+                                          const std::function<void(const std::string&)>& on_note) {
   decltype(RunOptions::inputs) given;
   const std::vector<std::string> open = open_inputs(set);
   std::vector<std::string> spare;
@@ -85,9 +88,26 @@ decltype(RunOptions::inputs) given_inputs(const std::vector<std::string>& texts,
   // While an input is left to its source, a spare array may be its name misspelt, and stays to be refused.
   if (!spare.empty() && std::ranges::all_of(open, [&](const std::string& name) { return given.contains(name); })) {
     for (const std::string& key : spare) given.erase(key);
-    tell(fmt::format("These arrays name no input, and are left out: {}\n", fmt::join(spare, ", ")));
+    if (on_note) on_note(fmt::format("These arrays name no input, and are left out: {}", fmt::join(spare, ", ")));
   }
   return given;
 }
 
-}  // namespace weft::cli
+void require_outputs_fit(const std::filesystem::path& out, const Runner& runner,
+                         const std::vector<std::string>& input_texts) {
+  require_output_format(out);
+  for (const std::string& input : input_texts) require_separate(out, {input});
+  for (const std::filesystem::path& read : runner.files_read()) require_separate(out, {read.string()});
+  if (const std::vector<std::string> names = runner.output_names(); names.size() != 1 && !has_extension(out, ".npz")) {
+    fail("{} holds one array, but the outputs are {}: name an .npz file", out.string(), fmt::join(names, ", "));
+  }
+  require_writable(out);
+}
+
+void save_outputs(const std::filesystem::path& out, const State& outputs) {
+  if (has_extension(out, ".npz")) return write_npz(out, outputs);
+  if (outputs.size() != 1) fail("{} holds one array, not {}: name an .npz file", out.string(), outputs.size());
+  save_output(out, outputs.front());
+}
+
+}  // namespace weft
