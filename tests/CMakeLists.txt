@@ -73,6 +73,10 @@ if(TARGET cli_tests AND TARGET weft_cli)
   add_dependencies(header_tests weft_cli)
 endif()
 
+add_dependencies(project_tests weft_product)
+target_compile_definitions(project_tests PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}" WEFT_BUILD="${PROJECT_BINARY_DIR}"
+                           COMPILER="${CMAKE_CXX_COMPILER}" COMPILER_FLAGS="${CMAKE_CXX_FLAGS}")
+
 target_link_libraries(studio_server_tests PRIVATE PkgConfig::httplib)
 add_dependencies(studio_server_tests weft_product)
 

@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/process.h"
 #include "core/fail.h"
+#include "weft/exchange/export.h"
 
 namespace weft::cli {
 namespace {
@@ -317,15 +318,20 @@ void describe_bench(CLI::App& command, Arguments& arguments) {
 void describe_export(CLI::App& command, Arguments& arguments) {
   add_path(command, "file", "FILE", "A .safetensors model, a .weft design or an .onnx file", arguments.file)
       ->required();
-  add_path(command, "--out", "FILE", "An .onnx file, or a .weft design with its weights beside it", arguments.out)
-      ->required();
+  add_path(command, "--out", "PATH", "Where to write. Its ending tells the format", arguments.out)->required();
   add_design_options(command, arguments);
   add_weights(command, arguments);
   command.add_flag("--matrix", arguments.takes_matrix,
                    "A table model's ONNX file takes one matrix of raw rows, and not an input for each column");
   add_json(command, arguments);
-  command.footer(R"(Examples:
+  std::string formats = "Formats:\n";
+  for (const ExportFormat& format : export_formats()) {
+    formats += fmt::format("  NAME{:<7}{:<13}{}\n", format.ending, format.name, format.help);
+  }
+  command.footer(formats + R"(
+Examples:
   weft export digits.safetensors --out digits.onnx
+  weft export digits.safetensors --out digits/
   weft export filter.weft --set window=20 --out filter.onnx
   weft export net.onnx --out net.weft)");
 }
@@ -384,7 +390,8 @@ int run(const std::vector<std::string>& words) {
   add_command("predict", "Give a model's answer to each row", describe_predict, run_predict);
   add_command("run", "Run a design, an ONNX file or a model", describe_run, run_design);
   add_command("bench", "Time one call of a design, an ONNX file or a model", describe_bench, run_bench);
-  add_command("export", "Save a model or a design as ONNX, or as an editable design", describe_export, run_export);
+  add_command("export", "Save a model or a design as ONNX, C++, PyTorch weights or a design", describe_export,
+              run_export);
   add_command("inspect", "Describe a model, a design, an ONNX file or arrays", describe_inspect, run_inspect);
   add_command("ops", "List the operators that designs and --layers can use", describe_ops, run_ops);
   add_command("devices", "List and test the CPU and the graphics adapters", describe_list, run_devices);

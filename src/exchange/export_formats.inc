@@ -5,3 +5,4 @@ WEFT_EXPORT(export_header, ".h", "", "C++ header", "One file for your own progra
 WEFT_EXPORT(export_torch, ".pth", "", "PyTorch", "A state dict, with its module in a Python file beside it")
 
 WEFT_EXPORT(export_editable, ".weft", ".weights.safetensors", "Design", "To edit, with any weights beside it")
+WEFT_EXPORT(export_project, "/", "", "C++ project", "A folder with C++ on Weft's API, CMake and a Visual Studio solution")

@@ -47,7 +47,7 @@ Case in_float32(Case example) {
 class ExportedOperators : public FileTest {
  protected:
   void expect_round_trip(const Case& example) {
-    // `make crosscheck` gives what is kept here to ONNX's checker and to ONNX Runtime.
+    // `make crosscheck` gives what is kept here to ONNX's checker and to ONNX Runtime, and builds it as projects.
     const char* kept = std::getenv("WEFT_KEEP_EXPORTS");
     std::filesystem::path path = (kept != nullptr ? kept : folder) /
                                  (std::string(example.entry().name) + '-' + std::to_string(++count_) + ".onnx");

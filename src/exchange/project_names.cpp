@@ -1,0 +1,79 @@
+#include "exchange/project_names.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "data/column_names.h"
+
+namespace weft::project {
+namespace {
+
+/// Any run of other bytes than lower-case letters, digits and `also` becomes an underscore, or nothing at either end.
+std::string plain_name(std::string_view wish, std::string_view also) {
+  std::string name;
+  for (const char letter : folded(wish)) {
+    if ((letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') || also.find(letter) != also.npos) {
+      name += letter;
+    } else if (!name.empty() && name.back() != '_') {
+      name += '_';
+    }
+  }
+  if (name.ends_with('_')) name.pop_back();
+  return name;
+}
+
+/// Windows keeps these, with any extension.
+bool names_device(std::string_view stem) {
+  if (stem == "con" || stem == "prn" || stem == "aux" || stem == "nul") return true;
+  return stem.size() == 4 && (stem.starts_with("com") || stem.starts_with("lpt")) && stem[3] <= '9';
+}
+
+/// Leaves room for the folders around it within Windows' 260 characters.
+constexpr std::size_t longest_stem = 40;
+
+}  // namespace
+
+std::string program_name(const std::filesystem::path& folder) {
+  constexpr std::array<std::string_view, 15> cmake_targets{"all",
+                                                           "bin",
+                                                           "share",
+                                                           "clean",
+                                                           "depend",
+                                                           "edit_cache",
+                                                           "help",
+                                                           "install",
+                                                           "list_install_components",
+                                                           "package",
+                                                           "package_source",
+                                                           "preinstall",
+                                                           "rebuild_cache",
+                                                           "test",
+                                                           "weft"};
+  const std::filesystem::path whole = (std::filesystem::absolute(folder) / "").lexically_normal();
+  const std::string name = plain_name(whole.parent_path().filename().string(), "").substr(0, longest_stem);
+  if (name.empty()) return "design";
+  return names_device(name) || std::ranges::count(cmake_targets, name) > 0 ? name + "_design" : name;
+}
+
+std::string with_name(std::string_view text, std::string_view name) {
+  constexpr std::string_view mark = "@NAME@";
+  std::string filled(text);
+  for (std::size_t at = 0; (at = filled.find(mark, at)) != filled.npos;) filled.replace(at, mark.size(), name);
+  return filled;
+}
+
+std::string FileNames::take(std::string_view wish) {
+  const std::size_t dot = std::min(wish.find('.'), wish.size());
+  std::string stem = plain_name(wish.substr(0, dot), "-").substr(0, longest_stem);
+  if (stem.empty() || stem.starts_with('-') || names_device(stem)) stem.insert(0, "file");
+  std::string ending = plain_name(wish.substr(dot), ".-");
+  if (ending.size() > longest_stem) ending.erase(0, ending.size() - longest_stem);
+  while (ending.ends_with('.')) ending.pop_back();
+  std::string name = stem + ending;
+  for (int number = 2; !taken_.insert(name).second; ++number) name = fmt::format("{}_{}{}", stem, number, ending);
+  return name;
+}
+
+}  // namespace weft::project
