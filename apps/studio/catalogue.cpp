@@ -2,6 +2,7 @@
 
 #include "cli/ops.h"
 #include "studio/routes.h"
+#include "weft/exchange/export.h"
 #include "weft/model/sources.h"
 #include "weft/model/task.h"
 #include "weft/ops/catalogue.h"
@@ -52,6 +53,9 @@ Json describe_catalogue(Studio& /*studio*/, const Fields& /*request*/) {
   for (const Operator& entry : catalogue()) answer["operators"].push_back(describe_operator(entry));
   for (const SourceKind& kind : source_kinds()) {
     answer["sources"].push_back({{"name", kind.name}, {"help", kind.help}, {"attributes", form_of(kind.attributes)}});
+  }
+  for (const ExportFormat& format : export_formats()) {
+    answer["exports"].push_back({{"ending", format.ending}, {"name", format.name}, {"help", format.help}});
   }
   return answer;
 }

@@ -2,6 +2,7 @@
 
 #include "model/extension.h"
 #include "model/final_nodes.h"
+#include "model/source_paths.h"
 #include "studio/folder.h"
 #include "studio/models.h"
 #include "studio/page_design.h"
@@ -75,9 +76,13 @@ Json export_file(Studio& studio, const Fields& request) {
   if (name.ends_with('/')) path /= "";
   const ExportFormat& format = export_format_of(path);
   require_room(format, path, request);
-  const WeightedDesign weighted =
+  WeightedDesign weighted =
       request.has("run") ? answering_design(chosen_model(studio, request)) : Subject(studio, request).fitted_set();
   confine_sources(weighted.design.sets.front(), {});
+  // A project also copies the files of graphs that are switched off.
+  if (format.ending == "/") {
+    for (const std::string* source : source_paths(weighted.design.sets.front())) confined_tree(*source);
+  }
   return {{"path", path.generic_string()}, {"notes", format.write(path, weighted, {}).notes}};
 }
 

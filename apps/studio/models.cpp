@@ -68,6 +68,7 @@ void note_task(Design& design, const Task& task) {
 
 void forget_classes(Design& design) {
   design.metadata.erase(classes_key);
+  design.metadata.erase("weft.classes");
   design.metadata.erase(baseline_key);
 }
 

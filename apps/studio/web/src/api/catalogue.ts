@@ -43,12 +43,20 @@ export interface SourceKind {
   attributes: Attribute[];
 }
 
+export interface ExportFormat {
+  /** Such as ".onnx". A folder's is "/". */
+  ending: string;
+  name: string;
+  help: string;
+}
+
 export interface Catalogue {
   operators: Operator[];
   sources: SourceKind[];
   types: ElementType[];
   losses: string[];
   optimizers: string[];
+  exports: ExportFormat[];
 }
 
 export const getCatalogue = () => get<Catalogue>("ops");

@@ -121,6 +121,6 @@ export const discardDocument = (document: string) => post<object>("documents/dis
 export const replaceHead = (subject: Subject, outputs: number) =>
   post<{ design: Design; node: string }>("documents/head", { ...subject, outputs });
 
-/** Writes .onnx or .safetensors, by the path's extension, from a design or from a training run's model. */
+/** Writes .safetensors or one of the catalogue's exports, by the path's ending, from a design or from a training run's model. */
 export const exportFile = (from: Subject | { run: string }, path: string, overwrite = false) =>
   post<Written>("export", { ...from, path, overwrite });

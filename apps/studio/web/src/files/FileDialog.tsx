@@ -1,6 +1,6 @@
 // Choosing a file in the studio's folder, which may be on another machine than the browser.
 import { useEffect, useRef, useState, type ReactNode } from "react";
-import { downloadAddress, listFiles, uploadFile, type FileEntry } from "../api";
+import { downloadAddress, listFiles, uploadFile, type ExportFormat, type FileEntry } from "../api";
 import { Button, Checkbox, Dialog, Empty, Icon, IconButton, Notice, Select, messageOf } from "../controls";
 import { useStudio } from "../store";
 import { isKind } from "./autosave";
@@ -131,13 +131,15 @@ interface SaveProps {
   /** To start from. It may have a folder and an extension. */
   name: string;
   extensions: string[];
+  /** What some of those are called, and are for. */
+  formats?: ExportFormat[];
   /** If it rejects with "exists", the user is asked, and it is called again with `overwrite`. */
   onSave: (path: string, overwrite: boolean) => unknown;
   onClose: () => void;
   children?: ReactNode;
 }
 
-export function SaveDialog({ title, name, extensions, onSave, onClose, children }: SaveProps) {
+export function SaveDialog({ title, name, extensions, formats, onSave, onClose, children }: SaveProps) {
   const [folder, setFolder] = useState(folderOf(name));
   const [stem, setStem] = useState(name.replace(/^.*\/|\.(weft|onnx|safetensors)$/g, ""));
   const [extension, setExtension] = useState(extensions[0] ?? "");
@@ -150,6 +152,11 @@ export function SaveDialog({ title, name, extensions, onSave, onClose, children 
     set(value);
   };
   const exists = isKind(error, "exists");
+  const formatOf = (file: string) => formats?.find(({ ending }) => file.toLowerCase().endsWith(ending));
+  const options = extensions.map((value) => {
+    const format = formatOf(value);
+    return { value, label: format ? `${format.name} (${value === "/" ? "folder" : value})` : value };
+  });
   return (
     <Dialog title={title} onClose={onClose}>
       {children}
@@ -169,7 +176,7 @@ export function SaveDialog({ title, name, extensions, onSave, onClose, children 
       >
         <input aria-label="File name" value={stem} onChange={(event) => changing(setStem)(event.target.value)} />
         <div className="extension">
-          <Select label="Format" value={extension} options={extensions} onChange={changing(setExtension)} />
+          <Select label="Format" value={extension} options={options} onChange={changing(setExtension)} />
         </div>
         {exists && (
           <Button kind="danger" onClick={() => attempt(() => onSave(path, true))}>
@@ -180,6 +187,7 @@ export function SaveDialog({ title, name, extensions, onSave, onClose, children 
           Save
         </Button>
       </form>
+      {formats && <p className="help">{formatOf(path)?.help}</p>}
     </Dialog>
   );
 }

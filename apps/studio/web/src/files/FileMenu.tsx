@@ -1,10 +1,11 @@
 import { useEffect, useState } from "react";
-import { createDocument, exportFile, getHistory, getRevision, openFile, withWeights } from "../api";
+import { createDocument, getHistory, getRevision, openFile, withWeights } from "../api";
 import { Button, Dialog, Icon, Notice, messageOf } from "../controls";
 import { draftOf } from "../design/draft";
 import { complain, studio, subjectOf, tell, update, useStudio, type Studio } from "../store";
 import { edit } from "../store/history";
 import { isKind, saveFile } from "./autosave";
+import { ExportDialog } from "./ExportDialog";
 import { OpenDialog, SaveDialog, useAttempt } from "./FileDialog";
 import { open } from "./opening";
 
@@ -22,11 +23,6 @@ async function saveTo(path?: string, overwrite = false) {
 export function save() {
   if (!studio().document?.file) return showDialog("saveAs");
   saveTo().catch((error: unknown) => (isKind(error, "exists") ? showDialog("changed") : complain(error)));
-}
-
-async function exportTo(path: string, overwrite: boolean) {
-  const written = await exportFile(subjectOf(studio()), path, overwrite);
-  tell([`Exported ${written.path}.`, ...written.notes].join("\n"));
 }
 
 /** They go into a copy, so that the open document keeps its own. */
@@ -149,19 +145,13 @@ export function FileDialogs() {
       );
     case "export":
       return (
-        <SaveDialog
-          title="Export"
-          name={name}
-          extensions={[".onnx", ".safetensors"]}
-          onSave={exportTo}
-          onClose={closeDialog}
-        >
+        <ExportDialog title="Export" name={name} from={() => subjectOf(studio())} onClose={closeDialog}>
           <Notice>
             This exports the design with{" "}
             {document.hasWeights ? "the weights that it was opened with" : "untrained weights"}. To export what a run
             has learnt, go to Train.
           </Notice>
-        </SaveDialog>
+        </ExportDialog>
       );
     case "weights":
       return (

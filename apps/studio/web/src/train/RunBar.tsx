@@ -1,15 +1,11 @@
 import { useState } from "react";
 import { continueTraining, exportFile, pauseTraining, stopTraining, type Training, type TrainingSummary } from "../api";
 import { Button, Dialog, Field, Select } from "../controls";
+import { ExportDialog } from "../files/ExportDialog";
 import { SaveDialog } from "../files/FileDialog";
 import { complain, tell, useStudio } from "../store";
 import { NumberInput, wholeFrom } from "../values/NumberInput";
 import { isUnderWay } from "./settings";
-
-const formats = {
-  save: { title: "Save the model", extensions: [".safetensors"] },
-  export: { title: "Export the model", extensions: [".onnx"] },
-};
 
 export function StateBadge({ state }: Pick<TrainingSummary, "state">) {
   return <span className={`state ${state}`}>{state}</span>;
@@ -56,7 +52,7 @@ interface RunBarProps {
 
 export function RunBar({ run, runs, onChoose, onChange }: RunBarProps) {
   const name = useStudio((state) => state.document?.name ?? "model");
-  const [dialog, setDialog] = useState<keyof typeof formats | "continue">();
+  const [dialog, setDialog] = useState<"save" | "export" | "continue">();
   const close = () => setDialog(undefined);
   const order = (given: Promise<unknown>) => void given.then(onChange, complain);
   const write = async (path: string, overwrite: boolean) => {
@@ -100,9 +96,10 @@ export function RunBar({ run, runs, onChoose, onChange }: RunBarProps) {
       {dialog === "continue" && (
         <ContinueDialog run={run} onContinue={(epochs) => order(continueTraining(run.id, epochs))} onClose={close} />
       )}
-      {dialog && dialog !== "continue" && (
-        <SaveDialog {...formats[dialog]} name={name} onSave={write} onClose={close} />
+      {dialog === "save" && (
+        <SaveDialog title="Save the model" extensions={[".safetensors"]} name={name} onSave={write} onClose={close} />
       )}
+      {dialog === "export" && <ExportDialog title="Export the model" name={name} from={run.id} onClose={close} />}
     </div>
   );
 }
