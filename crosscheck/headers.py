@@ -19,8 +19,6 @@ from numpy.typing import NDArray
 from onnx_exports import Checks
 from onnx_models import SHARED
 
-Array = NDArray[np.generic]
-
 WARNINGS = ["-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
 BUILDS = {
     "gcc": ["g++", "-O3", "-march=native"],
@@ -53,14 +51,15 @@ struct Arrays {
   for (auto& array : out.bytes) found.write(array.data(), std::streamsize(array.size()));
 }
 #define GO(m, is_right) \\
-  go(#m, Arrays(m::inputs), Arrays(m::outputs), [](void** a, void** b) { return m::run_untyped(a, b).error; }, is_right);
+  go(#m, Arrays(m::inputs), Arrays(m::outputs), \\
+     [](void** in, void** out) { return m::run_untyped(in, out).error; }, is_right);
 """
 
 
 @dataclass
 class Case:
     name: str
-    expected: list[Array]
+    expected: list[NDArray[np.generic]]
     has_self_check: bool
     outliers: float = 0
 
@@ -71,7 +70,7 @@ class HeaderChecks(Checks):
         subprocess.run([*BUILDS[build], *WARNINGS, "main.cpp", "-o", "main"], cwd=self.folder, check=True)
         return subprocess.check_output([self.folder / "main"], cwd=self.folder, text=True)
 
-    def case_of(self, name: str, inputs: list[Array], expected: list[Array]) -> Case:
+    def case_of(self, name: str, inputs: list[NDArray[np.generic]], expected: list[NDArray[np.generic]]) -> Case:
         (self.folder / f"{name}.in").write_bytes(b"".join(array.tobytes() for array in inputs))
         return Case(name, expected, "bool self_check" in (self.folder / f"{name}.h").read_text())
 
@@ -117,7 +116,7 @@ class HeaderChecks(Checks):
         cases, refused = [], set()
         for path in sorted(kept.glob("*.npz"))[::every]:
             name = path.stem.replace("-", "_")
-            command = [self.weft, "export", path.with_suffix(".onnx"), "--out", f"{name}.h"]
+            command = [str(self.weft), "export", str(path.with_suffix(".onnx")), "--out", f"{name}.h"]
             done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
             if "a header has fixed shapes" in done.stderr:
                 refused.add(path.stem.split("-")[0])
