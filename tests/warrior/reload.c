@@ -66,7 +66,17 @@ static long long entries_of(const char* path) {
   return count;
 }
 
+/* glibc keeps seven freed blocks of each small size for this thread, and counts them as used. */
+static void fill_block_cache(void) {
+  for (size_t size = 24; size <= 1032; size += 16) {
+    void* volatile blocks[14];
+    for (int at = 0; at < 14; ++at) blocks[at] = malloc(size);
+    for (int at = 0; at < 14; ++at) free(blocks[at]);
+  }
+}
+
 static Footprint footprint(void) {
+  fill_block_cache();
   /* A thread stays in the list for a moment after it has been joined. */
   usleep(100000);
   const struct mallinfo2 heap = mallinfo2();
@@ -75,8 +85,8 @@ static Footprint footprint(void) {
   return now;
 }
 
-/* Blocks that the heap keeps for reuse count as used. */
-enum { SPARE_BYTES = 64 << 10 };
+/* A driver's threads have such caches too. */
+enum { SPARE_BYTES = 32 << 10 };
 #endif
 
 #define CALL(result, name, parameters) ((result(*) parameters)find(library, name))
