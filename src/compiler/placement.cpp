@@ -165,6 +165,22 @@ void tile_for_groups(const Program& program, Index rows, const Grid& grid, Place
   }
 }
 
+/// Whether most of the products' work is in many that are too small to divide, as in a recurrent layer on a few rows.
+/// Sharing the others would gain less than it costs to move their arrays between cores.
+bool is_run_of_small_products(const Program& program, const Placements& placements, const Machine& machine) {
+  constexpr int many = 16;
+  int count = 0;
+  double surplus = 0;
+  for (NodeId id = 0; id < program.size(); ++id) {
+    if (!is_product(program[id].primitive)) continue;
+    const double cycles = cycles_of(program[id], iterations_of(placements[id].loops), machine);
+    const bool is_small = cycles < 2 * cycles_per_part;
+    count += static_cast<int>(is_small);
+    surplus += is_small ? cycles : -cycles;
+  }
+  return count >= many && surplus > 0;
+}
+
 /// Tiled nodes go as early as they can, so that stages are few. Whole ones go as late as they can, so that an
 /// optimizer's work gathers at the end, where it fuses with the assignments.
 void assign_stages(const Program& program, Placements& placements) {
@@ -228,6 +244,8 @@ Placements place_nodes(const Program& program, const Machine& machine) {
   } else if (has_rows) {
     tile_for_workers(program, row_axis, machine, cycles, placements);
   }
+  if (!machine.grid && placements.tiling.rows == 0 && is_run_of_small_products(program, placements, machine))
+    placements.workers = 1;
   assign_stages(program, placements);
   return placements;
 }

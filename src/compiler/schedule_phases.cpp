@@ -48,12 +48,17 @@ void divide(Kernel& kernel, double worthwhile_parts, const Plan& plan) {
 }
 
 /// When and by whom the largest of the arrays that a kernel reads from its own stage was written.
+/// Partial results come from all workers, whatever their stage.
 Moment main_source(const Kernel& kernel, std::unordered_map<int, Moment>& written, const Plan& plan) {
   Moment source;
   Index most = 0;
   for (const Access& read : kernel.reads) {
-    if (written[read.buffer].phase < 0 || plan.buffer_of(read).elements <= most) continue;
-    most = plan.buffer_of(read).elements;
+    if (plan.buffer_of(read).kind == Buffer::Kind::partial) return {0, several_workers};
+    const Index elements = plan.buffer_of(read).elements;
+    // A kernel that reads a slice, as each step of a recurrent layer does, need not follow the rest.
+    const bool reads_most = 2 * kernel.iterations() >= static_cast<double>(elements);
+    if (written[read.buffer].phase < 0 || elements <= most || !reads_most) continue;
+    most = elements;
     source = written[read.buffer];
   }
   return source;
