@@ -69,7 +69,7 @@ class ProductRoutine final : public Routine {
         has_extra_(kernel.reads.size() == 3),
         to_partial_(plan.writes_to(kernel, Buffer::Kind::partial)),
         claims_results_(plan.workers > 1 && !plan.writes_to(kernel, Buffer::Kind::tile)),
-        is_whole_(!kernel.is_tiled()),
+        fetches_ahead_(!kernel.is_tiled()),
         batches_(batch_axes(form_, loops_.lanes), std::vector(Form::operand_count, size_)),
         rows_(lines_of(form_.rows, Form::a)) {
     const Index row_count = std::ssize(rows_);
@@ -285,7 +285,7 @@ class ProductRoutine final : public Routine {
 
   /// What `pack_b` reads for a block of terms and of columns, if that is evenly spaced runs from afar.
   Upcoming upcoming_b(const std::byte* b, const TermBlock& block, Index first) const {
-    if (!is_whole_ || !packs_b_ || block.sources.size() > 1 || !form_.columns.empty()) return {};
+    if (!fetches_ahead_ || !packs_b_ || block.sources.size() > 1 || !form_.columns.empty()) return {};
     const Index lane_stride = form_.across.strides[Form::b];
     const Index count = std::min(block_columns_ * loops_.lanes, form_.across.extent - first * loops_.lanes);
     const std::byte* start = b + (columns_[first].operand + block.sources[0].b) * size_;
@@ -294,7 +294,7 @@ class ProductRoutine final : public Routine {
   }
 
   Upcoming upcoming_a(const std::byte* a, const TermBlock& block, Index tile) const {
-    if (!is_whole_ || a_step_ != 1 || block.sources.size() > 1 || form_.rows.size() != 1) return {};
+    if (!fetches_ahead_ || a_step_ != 1 || block.sources.size() > 1 || form_.rows.size() != 1) return {};
     return {a + (rows_[first_row(tile)].operand + block.sources[0].a) * size_, short_tile_rows_ + 1,
             form_.rows[0].strides[Form::a] * size_, std::min(block.steps * size_, 4 * cache_line)};
   }
@@ -352,7 +352,7 @@ class ProductRoutine final : public Routine {
   Index size_;
   const FloatLoops& loops_;
   Form form_;
-  bool has_extra_, to_partial_, claims_results_, is_whole_;
+  bool has_extra_, to_partial_, claims_results_, fetches_ahead_;
   Walk batches_;
   /// As the operands have them, and as the inner loop reads them after any packing.
   std::vector<Line> rows_, columns_, read_rows_, read_columns_;

@@ -75,8 +75,14 @@ class ChainRunner {
   template <int link = 0>
   HWY_INLINE void run(Index at, Index count) {
     values_[link] = evaluate<link>(at, count, std::make_index_sequence<Formula<chain.links[link].function>::arity>{});
-    if constexpr (chain.links[link].is_stored) store(values_[link], places_[4 * link] + at, count);
-    if constexpr (link + 1 < chain.length) run<link + 1>(at, count);
+    if constexpr (link + 1 < chain.length) {
+      run<link + 1>(at, count);
+    } else {
+      // Last, because large arrays start at the same place in a page, and a load waits for a store to such a place.
+      WEFT_UNROLLED for (int done = 0; done < chain.length; ++done) {
+        if (chain.links[done].is_stored) store(values_[done], places_[4 * done] + at, count);
+      }
+    }
   }
 
  private:

@@ -135,7 +135,8 @@ template <class T, int row_count, int width>
 void outer_columns(const ProductTask& task, const Line* columns, Index count) {
   const T* a[row_count];
   WEFT_UNROLLED for (int row = 0; row < row_count; ++row) a[row] = elements<T>(task.a) + task.rows[row].operand;
-  for (; count >= width; count -= width, columns += width) {
+  // One vector left over would have too few sums in flight, so two narrower panels share it.
+  for (; count >= width && (width <= 2 || count != width + 1); count -= width, columns += width) {
     Vector<T> sums[row_count][width];
     const T* b[width];
     bool is_regular = lanes_are_adjacent(task);
