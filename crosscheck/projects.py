@@ -47,7 +47,8 @@ def stored_tensors(path: Path) -> Iterator[tuple[str, Json, bytes]]:
 
 def gather_cases(cases: list[Path], path: Path) -> Subject:
     """Makes one design with a graph for each case."""
-    graphs, inputs, index, weights = [], {}, {}, b""
+    graphs, index, weights = [], {}, b""
+    inputs: dict[str, Any] = {}
     for case in cases:
         design = json.loads(case.read_text())
         graph = design["graphs"][0] | {"name": case.stem}
@@ -79,16 +80,16 @@ class Checks:
         return call(*command, folder=self.folder)
 
     def designs(self) -> Iterator[Subject]:
-        for path in sorted((*ROOT.glob("examples/designs/*.weft"), *ROOT.glob("apps/studio/templates/*.weft"))):
+        for path in sorted([*ROOT.glob("examples/designs/*.weft"), *ROOT.glob("apps/studio/templates/*.weft")]):
             yield path, [] if '"source": {"kind"' in path.read_text() else ["--input", "random"]
 
     def models(self) -> Iterator[Subject]:
         random = np.random.default_rng(0)
         rows = [f"{size:.3f},{'abc'[row % 3]},{size * 2 + row % 3:.3f}" for row, size in enumerate(random.random(300))]
         (self.folder / "rows.csv").write_text("\n".join(["size,kind,price", *rows, ""]))
-        for name, options in {"table-model": [], "series-model": ["--window", "5"]}.items():
+        for name, option in (("table-model", "--seed=0"), ("series-model", "--window=5")):
             path = self.folder / f"{name}.safetensors"
-            self.call(self.weft, "train", "--data=rows.csv", "--target=price", "--epochs=2", "--out", path, *options)
+            self.call(self.weft, "train", "--data=rows.csv", "--target=price", "--epochs=2", "--out", path, option)
             yield path, ["--input", "random"]
         self.call(
             self.weft, "train", "--data=mnist", "--layers=flatten dense:10", "--epochs=1", "--out=mnist.safetensors"

@@ -24,13 +24,18 @@ std::string argument_list(Codes codes) {
   return fmt::format("{}", fmt::join(codes, ",\t"));
 }
 
-/// In the order in which the catalogue lists them.
+/// In the order in which the catalogue lists them, and without those that repeat its defaults.
 std::string settings_code(const Attributes& attributes, const TextMap& formulas, TextMap codes = {},
                           const Operator* entry = nullptr) {
   for (const auto& [name, value] : attributes) codes[name] = setting_code(value);
   for (const auto& [name, formula] : formulas) codes[name] = text_code('=' + formula);
   std::vector<std::pair<std::string, std::string>> settings(codes.begin(), codes.end());
   if (entry != nullptr) {
+    std::erase_if(settings, [&](const auto& setting) {
+      const auto known = std::ranges::find(entry->attributes, setting.first, &Attribute::name);
+      return known != entry->attributes.end() && known->default_value &&
+             setting.second == setting_code(*known->default_value);
+    });
     std::ranges::stable_sort(settings, {}, [&](const auto& setting) {
       return std::ranges::find(entry->attributes, setting.first, &Attribute::name);
     });

@@ -7,6 +7,7 @@
 #include "core/fail.h"
 #include "core/hash.h"
 #include "io/confined_path.h"
+#include "io/file_system.h"
 #include "io/input_file.h"
 #include "weft/io/atomic_file.h"
 
@@ -111,7 +112,7 @@ std::vector<std::string> Folder::commit() {
   for (const fs::path& name : dropped) {
     std::error_code has_files;
     for (fs::path folder = name.parent_path(); !folder.empty(); folder = folder.parent_path()) {
-      if (!fs::is_symlink(path_ / folder)) fs::remove(path_ / folder, has_files);
+      if (!is_link(path_ / folder)) fs::remove(path_ / folder, has_files);
     }
   }
   return kept;

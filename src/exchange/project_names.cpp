@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "data/column_names.h"
 
@@ -36,25 +35,13 @@ constexpr std::size_t longest_stem = 40;
 }  // namespace
 
 std::string program_name(const std::filesystem::path& folder) {
-  constexpr std::array<std::string_view, 15> cmake_targets{"all",
-                                                           "bin",
-                                                           "share",
-                                                           "clean",
-                                                           "depend",
-                                                           "edit_cache",
-                                                           "help",
-                                                           "install",
-                                                           "list_install_components",
-                                                           "package",
-                                                           "package_source",
-                                                           "preinstall",
-                                                           "rebuild_cache",
-                                                           "test",
-                                                           "weft"};
+  constexpr std::string_view cmake_targets =
+      " all bin clean depend edit_cache help install list_install_components package package_source preinstall"
+      " rebuild_cache share test weft ";
   const std::filesystem::path whole = (std::filesystem::absolute(folder) / "").lexically_normal();
   const std::string name = plain_name(whole.parent_path().filename().string(), "").substr(0, longest_stem);
   if (name.empty()) return "design";
-  return names_device(name) || std::ranges::count(cmake_targets, name) > 0 ? name + "_design" : name;
+  return names_device(name) || cmake_targets.find(' ' + name + ' ') != cmake_targets.npos ? name + "_design" : name;
 }
 
 std::string with_name(std::string_view text, std::string_view name) {
