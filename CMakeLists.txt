@@ -107,6 +107,8 @@ endif()
 
 include(cmake/install.cmake)
 if(PROJECT_IS_TOP_LEVEL)
+  add_executable(eager_bench EXCLUDE_FROM_ALL bench/eager_weft.cpp)
+  target_link_libraries(eager_bench PRIVATE weft::weft)
   include(cmake/package.cmake)
 endif()
 
