@@ -121,6 +121,24 @@ TEST(Workers, MeetAtEveryBarrierWhileTheTeamChanges) {
   EXPECT_EQ(job.mistakes, 0);
 }
 
+TEST(Workers, LeaveJobsToOneThreadForAWhileIfTheyKeepWaitingLongerThanTheyWork) {
+  using namespace std::chrono_literals;
+  cpu::Crowding crowding;
+  auto now = cpu::Crowding::Clock::time_point{} + 1h;
+  const auto is_crowded_after = [&](int team, std::chrono::milliseconds waited) {
+    crowding.note_job(team, 30ms, waited, now += 30ms);
+    return crowding.favours_one_thread(now);
+  };
+  for (int job = 0; job < 3; ++job) EXPECT_FALSE(is_crowded_after(2, 15ms));
+  // Sixteen that work a sixth of the time still beat one.
+  for (int job = 0; job < 3; ++job) EXPECT_FALSE(is_crowded_after(16, 25ms));
+  EXPECT_FALSE(is_crowded_after(2, 25ms));
+  for (int job = 0; job < 50; ++job) EXPECT_TRUE(is_crowded_after(2, 25ms));
+  now += 1s;
+  EXPECT_FALSE(crowding.favours_one_thread(now));
+  EXPECT_FALSE(is_crowded_after(2, 1ms));
+}
+
 TEST(Workers, SeveralThreadsMayShareADevice) {
   std::vector<std::jthread> threads;
   for (int thread = 0; thread < 4; ++thread) {

@@ -62,8 +62,8 @@ class PlanRunner final : public Executable, private Workers::Job {
     set_base(constants_base, reinterpret_cast<std::byte*>(constants_.data()));
     for (int binding = 0; binding < std::ssize(bindings); ++binding)
       set_base(first_binding_base + binding, bindings[binding]);
-    if (team == 1) {
-      work(0);
+    if (team == 1 || workers_.are_crowded_out()) {
+      work_as(0, team);
     } else {
       workers_.run(team, *this);
     }
@@ -82,23 +82,31 @@ class PlanRunner final : public Executable, private Workers::Job {
     if (bases_[base] != address) bases_[base] = address;
   }
 
-  void work(int worker) noexcept override {
+  void work(int worker) noexcept override { work_as(worker, worker + 1); }
+
+  /// Does the shares of a range of workers: one, or all.
+  void work_as(int first, int end) {
+    const bool is_alone = end - first == std::ssize(shares_);
+    for (auto phase = 0; phase < std::ssize(shares_[first]); ++phase) {
+      for (int worker = first; worker < end; ++worker) run_share(worker, shares_[worker][phase]);
+      // After a fault the barriers still have to be met.
+      if (!is_alone && phase + 1 < std::ssize(shares_[first])) workers_.barrier(first);
+    }
+  }
+
+  void run_share(int worker, const Share& share) {
     std::byte* own = bases_[arena_base] + scratch_start_ + worker * scratch_bytes_;
     Call call{reinterpret_cast<std::byte**>(own), own + operands_bytes_, 0, false, &fault_};
-    for (const Share& share : shares_[worker]) {
-      if (shares_.size() > 1 && &share != shares_[worker].data()) workers_.barrier(worker);
-      // After a fault the barriers still have to be met.
-      for (Index tile = share.first_tile; tile < share.end_tile && fault_.number() < 0; ++tile) {
-        call.continues = tile > share.first_tile;
-        const bool is_short = tile + 1 == share.end_tile && !share.short_tile_calls.empty();
-        for (const Invocation& invocation : is_short ? share.short_tile_calls : share.calls) {
-          std::byte** operand = call.operands;
-          for (const Address& address : invocation.addresses) {
-            *operand++ = bases_[address.base] + address.offset + tile * address.tile_stride;
-          }
-          call.origin = invocation.origin + tile * tile_rows_;
-          invocation.routine->run(call);
+    for (Index tile = share.first_tile; tile < share.end_tile && fault_.number() < 0; ++tile) {
+      call.continues = tile > share.first_tile;
+      const bool is_short = tile + 1 == share.end_tile && !share.short_tile_calls.empty();
+      for (const Invocation& invocation : is_short ? share.short_tile_calls : share.calls) {
+        std::byte** operand = call.operands;
+        for (const Address& address : invocation.addresses) {
+          *operand++ = bases_[address.base] + address.offset + tile * address.tile_stride;
         }
+        call.origin = invocation.origin + tile * tile_rows_;
+        invocation.routine->run(call);
       }
     }
   }

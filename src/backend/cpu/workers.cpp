@@ -7,6 +7,7 @@
 #include <chrono>
 #include <span>
 #include <system_error>
+#include <utility>
 
 #include "core/fail.h"
 #include "core/system.h"
@@ -72,6 +73,7 @@ void Workers::run(int team, Job& job) {
     seats_.push_back(std::move(helper));
   }
   note_core(0);
+  const auto start = Crowding::Clock::now();
   for (const auto& seat : std::span(seats_).first(team)) {
     seat->job = &job;
     seat->team = team;
@@ -79,25 +81,28 @@ void Workers::run(int team, Job& job) {
   }
   job.work(0);
   barrier(0);
+  const auto end = Crowding::Clock::now();
+  // More workers than cores wait for each other by the caller's own choice.
+  if (!cores_.empty()) crowding_.note_job(team, end - start, std::exchange(seats_.front()->waited, {}), end);
 }
 
 void Workers::barrier(int worker) {
   Seat& own = *seats_[worker];
   const std::uint64_t number = own.next_barrier++;
   own.arrived.raise_to(number);
-  for (int other = 0; other < own.team; ++other) await(seats_[other]->arrived, number, other);
+  for (int other = 0; other < own.team; ++other) own.waited += await(seats_[other]->arrived, number, other);
 }
 
 /// Never yields: that hands the core to any other busy program for a whole time slice, while a sleeper that is woken
 /// gets it back at once.
-void Workers::await(Progress& progress, std::uint64_t value, int owner) const {
-  if (progress.soon_reaches(value)) return;
+Crowding::Clock::duration Workers::await(Progress& progress, std::uint64_t value, int owner) const {
+  if (progress.soon_reaches(value)) return {};
   const bool has_own_core = !cores_.empty() && cores_[owner].load(std::memory_order_relaxed) != current_core();
-  const auto deadline = std::chrono::steady_clock::now() + watch_time;
-  while (has_own_core && std::chrono::steady_clock::now() < deadline) {
-    if (progress.soon_reaches(value)) return;
+  const auto start = Crowding::Clock::now();
+  while (!progress.soon_reaches(value)) {
+    if (!has_own_core || Crowding::Clock::now() > start + watch_time) progress.sleep_until(value);
   }
-  progress.sleep_until(value);
+  return Crowding::Clock::now() - start;
 }
 
 void Workers::note_core(int worker) {

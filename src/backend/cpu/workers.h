@@ -8,6 +8,8 @@
 #include <thread>
 #include <vector>
 
+#include "backend/cpu/crowding.h"
+
 namespace weft::cpu {
 
 /// A team of threads, started when first needed. A worker that has to wait watches briefly, and then sleeps.
@@ -29,6 +31,8 @@ class Workers {
   int count() const { return count_; }
   /// Runs the job on `team` workers, of which the caller is number 0, and returns when all are done.
   void run(int team, Job& job);
+  /// Whether the caller would now do better to take all of a job's shares itself.
+  bool are_crowded_out() const { return crowding_.favours_one_thread(Crowding::Clock::now()); }
   /// For a job's worker to call: returns when all the others have.
   void barrier(int worker);
 
@@ -59,15 +63,19 @@ class Workers {
     /// The number of the last barrier that it has come to. Numbers go on from job to job.
     alignas(128) Progress arrived;
     alignas(128) std::uint64_t next_barrier = 1;
+    /// At barriers, since the first worker last took note.
+    Crowding::Clock::duration waited{};
     std::thread thread;
   };
 
   void serve(Seat& seat, int worker);
-  void await(Progress& progress, std::uint64_t value, int owner) const;
+  /// Gives the time that it took, unless that was a moment.
+  Crowding::Clock::duration await(Progress& progress, std::uint64_t value, int owner) const;
   void note_core(int worker);
   void keep_apart(int worker);
 
   int count_;
+  Crowding crowding_;
   std::vector<std::unique_ptr<Seat>> seats_;
   /// Where each worker was last seen. Empty if there are more workers than cores.
   std::vector<std::atomic<int>> cores_;
