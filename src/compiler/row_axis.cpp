@@ -74,6 +74,10 @@ RowAxis find_row_axis(const Program& program, const std::vector<std::vector<Loop
     }
   }
 
+  // An axis that few layers have is no batch. It may be one sequence's steps, which would each get a strided share.
+  const auto all_layers = std::ranges::count_if(program.nodes, is_layer, &Node::primitive);
+  if (most_layers * 4 < all_layers) return {.loop_of = std::move(found.loop_of)};
+
   std::vector<int> row_loops(program.nodes.size());
   for_each_plain_loop([&](NodeId id, std::size_t loop, int family) {
     if (family >= 0 && family == best) found.loop_of[id] = ++row_loops[id] == 1 ? static_cast<int>(loop) : -1;
