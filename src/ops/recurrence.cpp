@@ -67,7 +67,9 @@ Step lstm_step(const Cell& cell) {
     const Tensor admit = gate(0, state.cell);
     const Tensor keep = cell.options.input_forget ? 1 - admit : gate(2, state.cell);
     const Tensor memory = multiply_add(keep, state.cell, admit * cell.activate(1, cell.gates(sums, 3)));
-    return RecurrentState{gate(1, memory) * cell.activations[2](memory), memory};
+    // The CPU's chains have these functions in this order, which a single expression would leave to the compiler.
+    const Tensor shown = cell.activations[2](memory);
+    return RecurrentState{gate(1, memory) * shown, memory};
   };
 }
 
@@ -85,7 +87,8 @@ Step gru_step(const Cell& cell) {
     const Tensor recalled =
         resets_last ? reset * biased(cell.gates(early, 2)) : linear(reset * state.hidden, late_weights);
     const Tensor candidate = cell.activate(1, cell.gates(input, 2) + recalled);
-    return RecurrentState{multiply_add(gate(0), state.hidden - candidate, candidate)};
+    const Tensor change = state.hidden - candidate;
+    return RecurrentState{multiply_add(gate(0), change, candidate)};
   };
 }
 

@@ -12,7 +12,7 @@ struct Chain {
   /// An argument is the number of an earlier link, or comes from memory as one of these.
   static constexpr int run = -1;
   static constexpr int single = -2;
-  static constexpr int most_links = 4;
+  static constexpr int most_links = 10;
 
   struct Link {
     Function function;
@@ -33,7 +33,30 @@ constexpr std::array chains = [] {
   constexpr Chain::Link second_moment{moving_square_average, {run, run, single}, true};
   constexpr Chain::Link decay{moving_average, {run, single, single}};
   constexpr Chain::Link centre{subtract, {run, single}};
+  constexpr Chain::Link gate{sigmoid, {run}, true};
+  constexpr Chain::Link sum{add, {run, run}};
   return std::array{
+      // A step of a GRU, and of an LSTM. With one row, each function's own loop would mostly be starting and waiting.
+      Chain{10,
+            {{sum,
+              {sigmoid, {0}, true},
+              {add, {run, run}, true},
+              {multiply, {1, 2}},
+              {add, {run, 3}},
+              {tanh, {4}, true},
+              {subtract, {run, 5}, true},
+              sum,
+              {sigmoid, {7}, true},
+              {multiply_add, {8, 6, 5}, true}}}},
+      Chain{8,
+            {{gate,
+              {tanh, {run}, true},
+              {multiply, {0, 1}},
+              gate,
+              {multiply_add, {3, run, 2}, true},
+              {tanh, {4}, true},
+              gate,
+              {multiply, {6, 5}, true}}}},
       // Adam, and AdamW.
       Chain{4,
             {{first_moment, second_moment, {divide_by_root, {0, 1, single}}, {multiply_add, {2, single, run}, true}}}},
