@@ -164,6 +164,9 @@ TEST_F(CApi, ReadsNamedCellsAsTheCommandReadsAFile) {
                expected);
   expect_close(model.predict({{"island", "Dream"}, {"body mass", 4200}, {"day", "2024-03-05"}}),
                Numbers(expected.begin(), expected.begin() + 3));
+  succeed("weft export m.safetensors --out m.onnx");
+  expect_close(load_model(folder / "m.onnx").predict({{"island", "Atlantis"}, {"body mass", ""}, {"day", july}}),
+               Numbers(expected.begin() + 3, expected.begin() + 6));
   expect_error([&] { model.predict({{"island", "Dream"}}); }, {"\"Body Mass\" has no cells"});
   expect_error([&] { model.predict({{"day", 0}, {"DAY", 0}}); }, {"the same feature"});
   expect_error([&] { model.predict({{"day", 0}, {"island", ""}, {"Body Mass", {1, 2}}}); }, {"has 2 cells"});
