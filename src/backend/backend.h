@@ -24,6 +24,12 @@ class Executable {
   virtual void run(Bindings bindings) = 0;
   /// About how much host memory it holds.
   virtual std::size_t bytes() const = 0;
+
+  /// The fixed inputs from which it computes something once, and the bytes in which it keeps that.
+  virtual std::span<const int> prepared_from() const { return {}; }
+  virtual std::size_t prepared_bytes() const { return 0; }
+  /// Frees those bytes. The next run computes them again.
+  virtual void forget_prepared() {}
 };
 
 /// An operand of a primitive that runs at once.
@@ -51,6 +57,10 @@ class Backend {
   virtual void download(std::span<std::byte> to, const std::byte* from) = 0;
   /// The result must not outlive the back end.
   virtual std::unique_ptr<Executable> load(const ir::Program& program) = 0;
+  /// The same, given which inputs seldom change. When one has, the caller calls `forget_prepared` before the next run.
+  virtual std::unique_ptr<Executable> load_with_fixed(const ir::Program& program, const std::vector<bool>& /*inputs*/) {
+    return load(program);
+  }
   /// See `Device::run_ahead`.
   virtual void run_ahead(const std::function<void()>& calls) { calls(); }
 

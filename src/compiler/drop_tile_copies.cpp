@@ -23,8 +23,7 @@ bool covers_buffer(const Kernel& kernel, const Access& operand, const Plan& plan
 
 /// Whether a kernel does nothing but copy all of one tile, as it lies, into its part of another.
 bool moves_whole_tile(const Kernel& kernel, const Plan& plan) {
-  const auto* map = std::get_if<MapBody>(&kernel.body);
-  if (map == nullptr || map->instructions.size() != 1 || map->results.size() != 1 || !map->checks.empty()) return false;
+  if (!kernel.is_copy()) return false;
   const Access& from = kernel.reads[0];
   const Access& to = kernel.writes[0];
   return plan.buffer_of(from).kind == Buffer::Kind::tile && plan.buffer_of(to).kind == Buffer::Kind::tile &&

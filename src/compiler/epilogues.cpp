@@ -68,6 +68,11 @@ Epilogues::Epilogues(const Program& program, const Placements& placements, const
       epilogue = {id, {.adds = true}, sum, program[sum].operands[0] == id ? 1U : 0U};
       extend_to(sum);
     }
+    if (const NodeId sum = follower(last, Function::add); sum >= 0 && is<Convolve>(node.primitive) && !machine.grid) {
+      epilogue.second_reader = sum;
+      epilogue.second_place = program[sum].operands[0] == last ? 1 : 0;
+      extend_to(sum);
+    }
     if (const NodeId rectifier = follower(last, Function::relu); rectifier >= 0) {
       epilogue.body.rectifies = true;
       extend_to(rectifier);

@@ -14,6 +14,9 @@ struct Epilogue {
   /// The node, and the place among its operands, of the array that is added or gates; −1 if there is none.
   ir::NodeId reader = -1;
   std::size_t place = 0;
+  /// Likewise of a second array that is added, as a residual block's shortcut is after the bias.
+  ir::NodeId second_reader = -1;
+  std::size_t second_place = 0;
 };
 
 /// Finds the nodes that another node's kernel computes in passing.

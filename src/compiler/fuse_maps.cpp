@@ -207,6 +207,7 @@ class Fuser {
   void enter(int position) {
     for (const Access& read : kernels_[position].reads) readers_[read.buffer].insert(position);
     for (const Access& write : kernels_[position].writes) writers_[write.buffer].insert(position);
+    if (kernels_[position].accumulates()) readers_[kernels_[position].writes[0].buffer].insert(position);
   }
 
   /// Takes a kernel out, leaving one that does nothing.

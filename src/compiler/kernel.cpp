@@ -26,6 +26,17 @@ bool Kernel::can_fault() const {
   return map != nullptr ? !map->checks.empty() : std::holds_alternative<IndexedBody>(body);
 }
 
+bool Kernel::accumulates() const {
+  const auto* product = std::get_if<ProductBody>(&body);
+  return product != nullptr && product->accumulates;
+}
+
+bool Kernel::is_copy() const {
+  const auto* map = std::get_if<MapBody>(&body);
+  return map != nullptr && map->instructions.size() == 1 && map->results.size() == 1 && !map->results[0].reduction &&
+         map->checks.empty();
+}
+
 int Kernel::library_call() const {
   const auto* product = std::get_if<ProductBody>(&body);
   return product != nullptr ? product->library_call : -1;

@@ -68,11 +68,12 @@ struct WindowBody {
     Index count, stride;
   };
   enum class Kind : std::uint8_t {
-    sum,         ///< a second read, if any, lies like the first, and a tap counts only where that holds its number
-    maximum,     ///< a second write, if any, takes the chosen tap's number
-    choice,      ///< that number alone
-    spread,      ///< writes reads[0] to every tap
-    send_chosen  ///< writes reads[0] to the tap that reads[1] names, and zero to the others
+    sum,          ///< a second read, if any, lies like the first, and a tap counts only where that holds its number
+    maximum,      ///< a second write, if any, takes the chosen tap's number
+    choice,       ///< that number alone
+    take_chosen,  ///< the tap that reads[1] names
+    spread,       ///< writes reads[0] to every tap
+    send_chosen   ///< writes reads[0] to the tap that reads[1] names, and zero to the others
   };
   Kind kind;
   std::vector<Slide> slides;
@@ -136,6 +137,9 @@ struct Threading {
 /// What a loop is to a kernel. A product's rows move only its first factor, and its columns only its second.
 enum class LoopRole : std::uint8_t { batch, row, column, term };
 
+/// The stage of the kernels that run only when a fixed input has changed.
+constexpr int preparing_stage = -2;
+
 /// A nest of loops over strided arrays. Workers and tiles each take a range of one loop.
 struct Kernel {
   std::vector<Index> extents;
@@ -151,12 +155,19 @@ struct Kernel {
   int parts = 1;
   /// The worker that runs a kernel of one part.
   int owner = 0;
+  /// Neighbouring kernels of one team do one job, with no barrier among them. One that is not divisible has its owner
+  /// from the start, and may use what that owner's earlier ones wrote. −1 for none.
+  int team = -1;
   Threading threading;
 
   bool is_tiled() const { return stage % 2 == 1; }
   /// The number of times that the innermost body runs.
   double iterations() const;
   bool can_fault() const;
+  /// Whether it is a product that adds to what its write holds.
+  bool accumulates() const;
+  /// Whether it only moves its one read's elements to its one write.
+  bool is_copy() const;
   /// See `ProductBody`.
   int library_call() const;
   /// The write that folds the terms, or null if there are none.

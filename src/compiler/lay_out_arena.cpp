@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <utility>
 
 #include "compiler/passes.h"
 
@@ -86,6 +87,10 @@ void lay_out_arena(const Machine& machine, Plan& plan) {
     Buffer& buffer = plan.buffers[number];
     if (buffer.kind < Buffer::Kind::shared || own_lives[number].first < 0) continue;
     Index bytes = buffer.elements * static_cast<Index>(size_of(buffer.type));
+    if (buffer.is_kept) {
+      buffer.offset = std::exchange(plan.kept_bytes, plan.kept_bytes + bytes);
+      continue;
+    }
     if (buffer.kind == Buffer::Kind::tile && phases_used[number].first == phases_used[number].last) {
       own.push_back({number, padded(bytes), own_lives[number]});
       continue;
@@ -112,7 +117,7 @@ void lay_out_arena(const Machine& machine, Plan& plan) {
     plan.buffers[block.buffer].offset += shared_bytes;
     plan.buffers[block.buffer].worker_stride = own_bytes;
   }
-  plan.arena_bytes = shared_bytes + own_bytes * plan.tiling.workers;
+  plan.arena_bytes = shared_bytes + own_bytes * plan.workers;
 }
 
 }  // namespace weft

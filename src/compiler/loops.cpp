@@ -88,7 +88,7 @@ Loops line_loops(const Shape& shape, int axis) {
 
 Loops all_loops_of(const Node& node, const std::vector<Shape>& shapes) {
   const auto pooling_loops = [&](const Window& window) {
-    Loops loops = aligned_loops(node.shape, 1);
+    Loops loops = aligned_loops(node.shape, shapes.size());
     for (int axis = 2; axis < node.shape.rank(); ++axis) loops[axis].operands[0].scale = window.stride[axis - 2];
     return loops;
   };

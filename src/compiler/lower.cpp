@@ -80,7 +80,7 @@ class Lowering {
             [&](const PoolChoice& choice) { choosing(id, choice.window); },
             [&](const Unpool&) { values_.define(id, unpooling(id, placements_[id].stage)); },
             [&](const Pad& pad) { padding(id, pad); },
-            [&](const Concatenate& concatenate) { concatenation(id, concatenate.axis); },
+            [&](const Concatenate&) { concatenation(id); },
             [&](const Gather& gather) { indexed(id, gather.axis, std::nullopt); },
             [&](const Scatter& scatter) { indexed(id, scatter.axis, scatter.reduction); },
             [&](const Require& require) { check(id, require.fault); },
@@ -233,6 +233,13 @@ class Lowering {
     if (placement.kind != Kind::whole || plan_.workers == 1 || machine_.grid ||
         cycles < plan_.workers * cycles_per_part)
       return -1;
+    // Images with their channels last are divided by rows, so each worker sums those that it has.
+    constexpr Index few_results = 4096;
+    const Loop& first = placement.loops[0];
+    if (placement.row_loop < 0 && program_[id].shape.rank() > 2 && !is<Contract>(program_[id].primitive) &&
+        first.operands[0].axis == 0 && !first.result.moves() && first.extent % plan_.workers == 0 &&
+        program_[id].shape.elements() <= few_results)
+      return 0;
     int longest = -1;
     Index most = std::max<Index>(program_[id].shape.elements() / 16, Index{8} * plan_.workers);
     for (const Loop& loop : placement.loops) {
@@ -308,6 +315,11 @@ class Lowering {
       fill(id, result, 0);
       keep_windows_together(kernel, loops);
     }
+    if (epilogue.second_reader >= 0) {
+      values_.copy(operand(epilogue.second_reader, epilogue.second_place), result, placements_[id].stage,
+                   placements_[id].row_axis());
+      std::get<ProductBody>(kernel.body).accumulates = true;
+    }
     values_.emit(std::move(kernel));
     values_.define(last, result);
   }
@@ -330,7 +342,8 @@ class Lowering {
 
   void pooling(NodeId id, const Pool& pool) {
     const std::vector<Value> reads = operands(id);
-    const auto kind = pool.reduction == Reduction::sum ? WindowBody::Kind::sum : WindowBody::Kind::maximum;
+    auto kind = pool.reduction == Reduction::sum ? WindowBody::Kind::sum : WindowBody::Kind::maximum;
+    if (reads.size() == 2) kind = WindowBody::Kind::take_chosen;
     std::vector<Value> writes{values_.room_for(id, reads)};
     const NodeId choice = epilogues_.choice_of(id);
     if (choice >= 0) writes.push_back(values_.room_for(choice, reads));
@@ -379,24 +392,38 @@ class Lowering {
   void padding(NodeId id, const Pad& pad) {
     const Value source = operand(id, 0);
     const Value result = values_.room_for(id, {source});
-    fill(id, result, pad.value);
-    Value inside = result;
-    for (int axis = 0; axis < pad.before.rank(); ++axis) {
-      inside.layout = inside.layout.sliced(axis, pad.before[axis], source.layout.shape[axis], pad.step[axis]);
+    const Value inside = values_.part_of(id, result, 0);
+    if (source.buffer == inside.buffer && source.layout == inside.layout) {
+      fill_margins(id, result, inside.layout.shape, pad);
+    } else {
+      fill(id, result, pad.value);
+      values_.copy(source, inside, placements_[id].stage, placements_[id].row_axis());
     }
-    values_.copy(source, inside, placements_[id].stage, placements_[id].row_axis());
     values_.define(id, result);
   }
 
-  void concatenation(NodeId id, int axis) {
+  void fill_margins(NodeId id, Value rest, const Shape& inside, const Pad& pad) {
+    for (int axis = 0; axis < inside.rank(); ++axis) {
+      const auto range = [&](Index start, Index count) {
+        return Value{rest.buffer, rest.layout.sliced(axis, start, count, 1)};
+      };
+      const Index end = pad.before[axis] + inside[axis];
+      fill(id, range(0, pad.before[axis]), pad.value);
+      fill(id, range(end, rest.layout.shape[axis] - end), pad.value);
+      rest = range(pad.before[axis], inside[axis]);
+    }
+  }
+
+  void concatenation(NodeId id) {
     const Value result = values_.room_for(id, {});
     plan_.buffers[result.buffer].is_written_in_parts = true;
+    const int axis = std::get<Concatenate>(program_[id].primitive).axis;
     Index start = 0;
     for (const Value& part : operands(id)) {
-      const Index size = part.layout.shape[axis];
-      values_.copy(part, {result.buffer, result.layout.sliced(axis, start, size, 1)}, placements_[id].stage,
-                   placements_[id].row_axis());
-      start += size;
+      const Value room{result.buffer, result.layout.sliced(axis, start, part.layout.shape[axis], 1)};
+      if (part.buffer != room.buffer || part.layout != room.layout)
+        values_.copy(part, room, placements_[id].stage, placements_[id].row_axis());
+      start += part.layout.shape[axis];
     }
     values_.define(id, result);
   }

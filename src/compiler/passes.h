@@ -6,11 +6,16 @@
 #include "compiler/placement.h"
 #include "compiler/plan.h"
 
-// The passes from a program to a plan, in the order that `make_plan` runs them. `place_nodes` comes third.
+// The passes from a program to a plan, in the order that `make_plan` runs them. `place_nodes` comes before `lower`.
 namespace weft {
 
 /// Drops unused and repeated nodes, and rewrites others to do less work for the same values.
-ir::Program simplify(const ir::Program& program);
+/// With `takes_chosen`, a `Pool` may get a `PoolChoice` as a second operand, and then gives the chosen elements.
+ir::Program simplify(const ir::Program& program, bool takes_chosen = false);
+
+/// Moves fixed factors for each channel of a product into its fixed weights, and gathers the shifts into one bias.
+/// Gives nothing if there are none.
+std::optional<ir::Program> fold_scales(const ir::Program& program, const std::vector<bool>& fixed_inputs);
 
 /// Turns a sum of padded slices into a concatenation, and a sum of like products over the rows into one product of
 /// their stacked factors. Gives nothing if there is no such sum.
@@ -18,6 +23,21 @@ std::optional<ir::Program> join_sums(const ir::Program& program);
 
 /// Gives each node a layout, a buffer in `plan` and kernels, which come back sorted by stage.
 std::vector<Kernel> lower(const ir::Program& program, const Placements& placements, const Machine& machine, Plan& plan);
+
+/// Sets each buffer's `is_fixed`.
+void find_fixed_buffers(const std::vector<Kernel>& kernels, const std::vector<bool>& fixed_inputs, Plan& plan);
+
+/// Gives each whole product a copy of its fixed weights in the order that its inner loop reads them.
+std::vector<Kernel> pack_weights(std::vector<Kernel> kernels, const Machine& machine, Plan& plan);
+
+/// Where that saves enough, turns a convolution into products that follow Winograd's rule.
+std::vector<Kernel> transform_convolutions(std::vector<Kernel> kernels, const Machine& machine, Plan& plan);
+
+/// Where a product adds to a copy of an array that nothing reads again, drops the copy.
+void add_in_place(std::vector<Kernel>& kernels, Plan& plan);
+
+/// Moves the kernels that compute fixed buffers to the preparing stage.
+void prepare_once(std::vector<Kernel>& kernels, Plan& plan);
 
 /// Joins element-wise kernels over the same loops, and drops the writes that nothing reads any more.
 void fuse_maps(std::vector<Kernel>& kernels, const Machine& machine, const Plan& plan);

@@ -35,12 +35,20 @@ Index Plan::part_start(const Kernel& kernel, int part) const {
   return std::min(extent, divide_up(extent, step) * part / kernel.parts * step);
 }
 
-Plan make_plan(const ir::Program& program, const Machine& machine) {
+Plan make_plan(const ir::Program& program, const Machine& machine, const std::vector<bool>& fixed_inputs) {
   // Sums go first, because terms that two of them share would be merged, and then belong to neither.
   const std::optional<ir::Program> joined = join_sums(program);
-  const ir::Program simple = simplify(joined ? *joined : program);
+  ir::Program simple = simplify(joined ? *joined : program, /*takes_chosen=*/!machine.grid);
+  if (const std::optional<ir::Program> folded = fold_scales(simple, fixed_inputs)) simple = simplify(*folded);
   Plan plan;
   std::vector<Kernel> kernels = lower(simple, place_nodes(simple, machine), machine, plan);
+  if (!machine.grid) {
+    find_fixed_buffers(kernels, fixed_inputs, plan);
+    kernels = pack_weights(std::move(kernels), machine, plan);
+    kernels = transform_convolutions(std::move(kernels), machine, plan);
+    add_in_place(kernels, plan);
+    prepare_once(kernels, plan);
+  }
   fuse_maps(kernels, machine, plan);
   if (!machine.grid) drop_tile_copies(kernels, plan);
   kernels = machine.grid ? assign_threads(split_lines(std::move(kernels), plan), *machine.grid, plan)

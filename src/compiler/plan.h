@@ -50,6 +50,11 @@ struct Buffer {
   bool is_written_in_parts = false;
   /// One worker writes what others read next, so it does better in memory than in the writer's cache.
   bool is_published = false;
+  /// It depends on nothing but constants and fixed inputs.
+  bool is_fixed = false;
+  /// It is written in the preparing stage and read later, so it lies in the plan's own memory and not in the arena.
+  /// A vector may be read past its end.
+  bool is_kept = false;
 
   /// Its place in the arena, in bytes. A tile buffer that lives through a barrier has a copy for each tile,
   /// and any other a copy for each worker.
@@ -88,6 +93,11 @@ struct Plan {
   int workers = 1;
   Index arena_bytes = 0;
   Index local_bytes = 0;
+  /// The first phases need run again only when one of these inputs has changed.
+  int preparing_phases = 0;
+  std::vector<int> prepared_from;
+  Index kept_bytes = 0;
+  int teams = 0;
 
   const Buffer& buffer_of(const Access& operand) const { return buffers[operand.buffer]; }
   int add_buffer(Buffer buffer);
@@ -100,6 +110,7 @@ struct Plan {
   Index granule(const Kernel& kernel, int loop) const;
 };
 
-Plan make_plan(const ir::Program& program, const Machine& machine);
+/// `fixed_inputs` is empty, or tells for each input whether it seldom changes between runs.
+Plan make_plan(const ir::Program& program, const Machine& machine, const std::vector<bool>& fixed_inputs = {});
 
 }  // namespace weft

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include <tuple>
 #include <unordered_map>
 
 #include "compiler/cost.h"
+#include "compiler/dimensions.h"
 #include "compiler/passes.h"
 
 namespace weft {
@@ -22,6 +24,15 @@ struct Moment {
   }
 };
 
+/// The elements of a product's arrays that dividing a loop shares out. Every part reads all of the others.
+Index elements_divided(const Kernel& kernel, int loop) {
+  Index elements = 0;
+  for (const Access& factor : std::span(kernel.reads).first(2))
+    elements += factor.strides[loop] == 0 ? 0 : elements_met(kernel, factor);
+  // A result that dwarfs its factors had better stay with the workers that read it next.
+  return std::max(elements, elements_met(kernel, kernel.writes[0]) / 8);
+}
+
 void divide(Kernel& kernel, double worthwhile_parts, const Plan& plan) {
   if (plan.writes_to(kernel, Buffer::Kind::partial)) {
     kernel.divided = std::countr_zero(kernel.divisible);
@@ -31,15 +42,16 @@ void divide(Kernel& kernel, double worthwhile_parts, const Plan& plan) {
   const auto parts = static_cast<Index>(std::clamp<double>(worthwhile_parts, 1, plan.workers));
   const Access& leading = kernel.writes.empty() ? kernel.reads[0] : kernel.writes[0];
   const bool is_product = std::holds_alternative<ProductBody>(kernel.body);
-  std::pair<double, Index> best;
+  std::tuple<double, Index, Index> best;
   for (int loop = 0; parts > 1 && loop < std::ssize(kernel.extents); ++loop) {
     const Index granules = divide_up(kernel.extents[loop], plan.granule(kernel, loop));
     if (!contains(kernel.divisible, loop) || granules < 2) continue;
     // Among loops that divide evenly enough, the outermost makes each part one run of memory, and the same run in the
-    // next kernel. But a product takes a much longer one, so that each part reads less.
+    // next kernel. But a product takes one that lets each part read much less.
     const double evenness = static_cast<double>(granules) / static_cast<double>(round_up(granules, parts));
-    const Index length = kernel.extents[loop] * (leading.strides[loop] == std::ranges::max(leading.strides) ? 4 : 1);
-    const std::pair merit{std::min(evenness, 0.9), is_product ? length : leading.strides[loop]};
+    const Index weight = leading.strides[loop] == std::ranges::max(leading.strides) ? 4 : 1;
+    const std::tuple merit{std::min(evenness, 0.9), is_product ? weight * elements_divided(kernel, loop) : 0,
+                           leading.strides[loop]};
     if (merit <= best) continue;
     best = merit;
     kernel.divided = loop;
@@ -64,12 +76,31 @@ Moment main_source(const Kernel& kernel, std::unordered_map<int, Moment>& writte
   return source;
 }
 
+/// What a kernel has to wait for, given when each buffer was last written and used.
+Moment awaited_by(const Kernel& kernel, std::unordered_map<int, Moment>& written, std::unordered_map<int, Moment>& used,
+                  int last_phase, const Plan& plan) {
+  Moment after;
+  for (const Access& read : kernel.reads) after.include(written[read.buffer]);
+  for (const Access& write : kernel.writes) {
+    if (!plan.buffer_of(write).is_written_in_parts || kernel.accumulates()) after.include(used[write.buffer]);
+  }
+  // In turn, so that the arrays between them take turns in the arena.
+  if (kernel.stage == preparing_stage) after.include({last_phase, several_workers});
+  // An array's margins could be filled at the very start, but it would hold its memory from then on.
+  if (kernel.is_copy() && plan.buffer_of(kernel.reads[0]).kind == Buffer::Kind::constant &&
+      plan.buffer_of(kernel.writes[0]).is_written_in_parts)
+    after.include({last_phase - 1, several_workers});
+  return after;
+}
+
 /// Puts each kernel of a whole stage in the earliest phase that it can run in.
 void schedule_whole(std::span<Kernel> kernels, const Machine& machine, Plan& plan) {
   std::unordered_map<int, Moment> written, used;
   std::vector<Phase> phases;
   std::vector<std::vector<double>> loads;
   int last_check = -1;
+  int team = -1;
+  Moment after;
   for (Kernel& kernel : kernels) {
     const double cycles = cycles_of(kernel, plan, machine);
     // Element-wise work is best done where its operands were written.
@@ -77,10 +108,14 @@ void schedule_whole(std::span<Kernel> kernels, const Machine& machine, Plan& pla
     const bool is_spread =
         source.phase >= 0 && source.worker == several_workers && std::holds_alternative<MapBody>(kernel.body);
     if (!machine.grid) divide(kernel, cycles / (is_spread ? cycles_per_spread_part : cycles_per_part), plan);
-    Moment after;
-    for (const Access& read : kernel.reads) after.include(written[read.buffer]);
-    for (const Access& write : kernel.writes) {
-      if (!plan.buffer_of(write).is_written_in_parts) after.include(used[write.buffer]);
+    const int last_phase = static_cast<int>(phases.size()) - 1;
+    if (kernel.team < 0 || kernel.team != team) {
+      team = kernel.team;
+      after = awaited_by(kernel, written, used, last_phase, plan);
+      for (const Kernel& member : kernels.subspan(&kernel - kernels.data())) {
+        if (team < 0 || member.team != team) break;
+        after.include({awaited_by(member, written, used, last_phase, plan).phase, several_workers});
+      }
     }
     if (plan.writes_to(kernel, Buffer::Kind::input)) after.include({last_check, several_workers});
 
@@ -92,7 +127,7 @@ void schedule_whole(std::span<Kernel> kernels, const Machine& machine, Plan& pla
       loads.emplace_back(plan.workers);
     }
     std::vector<double>& load = loads[phase];
-    if (kernel.parts == 1) {
+    if (kernel.parts == 1 && (team < 0 || kernel.divisible != 0)) {
       kernel.owner = follows ? after.worker : source.worker;
       if (kernel.owner == several_workers)
         kernel.owner = static_cast<int>(std::ranges::min_element(load) - load.begin());
@@ -147,11 +182,13 @@ void schedule_phases(std::vector<Kernel> kernels, const Machine& machine, Plan& 
   for (auto first = kernels.begin(); first != kernels.end();) {
     const auto last =
         std::find_if(first, kernels.end(), [&](const Kernel& kernel) { return kernel.stage != first->stage; });
+    const bool prepares = first->stage == preparing_stage;
     if (first->is_tiled()) {
       plan.phases.push_back({true, {std::make_move_iterator(first), std::make_move_iterator(last)}, {}});
     } else {
       schedule_whole({first, last}, machine, plan);
     }
+    if (prepares) plan.preparing_phases = static_cast<int>(plan.phases.size());
     first = last;
   }
   if (!machine.grid && plan.workers > 1) mark_published(plan);

@@ -1,6 +1,9 @@
+#include <algorithm>
 #include <optional>
+#include <span>
 #include <unordered_map>
 
+#include "compiler/cost.h"
 #include "compiler/passes.h"
 #include "core/hash.h"
 
@@ -33,6 +36,8 @@ Program pruned(const Program& program) {
 /// Builds a program in which each node has been rewritten and stands once.
 class Rewriter {
  public:
+  explicit Rewriter(bool takes_chosen) : takes_chosen_(takes_chosen) {}
+
   NodeId add(Node node) {
     if (const std::optional<NodeId> simpler = rewrite(node)) return *simpler;
     Hash hash;
@@ -50,6 +55,7 @@ class Rewriter {
  private:
   std::optional<NodeId> rewrite(Node& node) {
     if (is<Map>(node.primitive)) return rewrite_map(node);
+    if (is<Reduce>(node.primitive)) return sum_before_unpooling(node);
     if (is<Cast, Require>(node.primitive)) node.operands[0] = without_cast_of_predicate(node.operands[0]);
     if (is<Require>(node.primitive)) node.type = program[node.operands[0]].type;
     if (is<Cast>(node.primitive) && program[node.operands[0]].type == node.type) return node.operands[0];
@@ -88,24 +94,74 @@ class Rewriter {
       return node.operands[0];
     }
     if (function == Function::relu_gradient || function == Function::tanh_gradient ||
-        function == Function::sigmoid_gradient) {
+        function == Function::sigmoid_gradient || function == Function::gelu_gradient) {
       return move_before_unpooling(node);
     }
     return std::nullopt;
   }
 
-  /// An activation's gradient matters only where max pooling chose, and there its result is the pooled value.
-  /// So it can run on the small side, and the large activation need not be kept.
-  std::optional<NodeId> move_before_unpooling(const Node& node) {
-    const Node unpool = program[node.operands[0]];
-    const NodeId activation = node.operands[1];
-    if (!is<Unpool>(unpool.primitive) || unpool.operands.size() != 2) return std::nullopt;
-    const Node choice = program[unpool.operands[1]];
-    if (!is<PoolChoice>(choice.primitive) || choice.operands[0] != activation) return std::nullopt;
-    const Window window = std::get<PoolChoice>(choice.primitive).window;
-    const NodeId pooled = add({Pool{Reduction::maximum, window}, {activation}, choice.shape, node.type});
-    const NodeId gradient = add({node.primitive, {unpool.operands[0], pooled}, choice.shape, node.type});
-    return add({unpool.primitive, {gradient, unpool.operands[1]}, node.shape, node.type});
+  /// What each window of `x` has at the place that a `PoolChoice` found, if that can be had.
+  std::optional<NodeId> chosen_from(NodeId x, NodeId choice) {
+    const Node chooser = program[choice];
+    const Window window = std::get<PoolChoice>(chooser.primitive).window;
+    Node large = program[x];
+    if (x == chooser.operands[0]) return add({Pool{Reduction::maximum, window}, {x}, chooser.shape, large.type});
+    const int spatial_axes = std::min(window.size.rank(), large.shape.rank());
+    if (large.shape.from(large.shape.rank() - spatial_axes).elements() == 1) return x;
+    if (!takes_chosen_ || large.shape != program[chooser.operands[0]].shape) return std::nullopt;
+    // A cheap step from one large array, as a normalization's are, is taken on the small side too. But a product's
+    // bias stays in its epilogue.
+    const auto is_large = [&](NodeId operand) { return program[operand].shape == large.shape; };
+    const auto* map = std::get_if<Map>(&large.primitive);
+    const auto is_layer = [&](NodeId operand) { return is_product(program[operand].primitive); };
+    if (map != nullptr && cycles_of(map->function) <= 1 && std::ranges::count_if(large.operands, is_large) == 1 &&
+        std::ranges::none_of(large.operands, is_layer)) {
+      if (const std::optional<NodeId> small = on_small_side(large, choice, 0)) return small;
+    }
+    return add({Pool{Reduction::sum, window}, {x, choice}, chooser.shape, large.type});
+  }
+
+  /// A map of the chosen elements of its operands. Those before place `first` are small already.
+  std::optional<NodeId> on_small_side(Node map, NodeId choice, std::size_t first) {
+    // Bounds the depth of the recursion.
+    constexpr int most_steps = 4;
+    if (steps_ == most_steps) return std::nullopt;
+    ++steps_;
+    bool found_all = true;
+    for (NodeId& operand : std::span(map.operands).subspan(first)) {
+      const std::optional<NodeId> small = chosen_from(operand, choice);
+      found_all = found_all && small;
+      operand = small.value_or(operand);
+    }
+    --steps_;
+    map.shape = program[choice].shape;
+    return found_all ? std::optional(add(std::move(map))) : std::nullopt;
+  }
+
+  /// A map that is linear in a max pooling's gradient matters only where the pooling chose. So it can run on the small
+  /// side, and its large operands need not be kept.
+  std::optional<NodeId> move_before_unpooling(Node map) {
+    const Node unpool = program[map.operands[0]];
+    if (!is<Unpool>(unpool.primitive) || unpool.operands.size() != 2 || unpool.shape != map.shape ||
+        !is<PoolChoice>(program[unpool.operands[1]].primitive))
+      return std::nullopt;
+    map.operands[0] = unpool.operands[0];
+    const std::optional<NodeId> small = on_small_side(map, unpool.operands[1], 1);
+    if (!small) return std::nullopt;
+    return add({unpool.primitive, {*small, unpool.operands[1]}, map.shape, map.type});
+  }
+
+  /// So do the sums over whole images that a bias's gradient and a normalization's take of it.
+  std::optional<NodeId> sum_before_unpooling(Node sum) {
+    const auto [reduction, axes] = std::get<Reduce>(sum.primitive);
+    NodeId terms = sum.operands[0];
+    const int rank = program[terms].shape.rank();
+    if (reduction != Reduction::sum || rank < 3 || (axes | all_axes(2)) != all_axes(rank)) return std::nullopt;
+    if (is_map(program[terms].primitive, Function::multiply))
+      terms = move_before_unpooling(program[terms]).value_or(terms);
+    if (!is<Unpool>(program[terms].primitive) || program[terms].operands.size() != 2) return std::nullopt;
+    sum.operands[0] = program[terms].operands[0];
+    return add(std::move(sum));
   }
 
   std::optional<double> constant(NodeId id) const {
@@ -113,13 +169,15 @@ class Rewriter {
     return found != nullptr ? std::optional(found->value) : std::nullopt;
   }
 
+  bool takes_chosen_;
+  int steps_ = 0;
   std::unordered_multimap<std::uint64_t, NodeId> known_;
 };
 
 }  // namespace
 
-Program simplify(const Program& program) {
-  Rewriter rewriter;
+Program simplify(const Program& program, bool takes_chosen) {
+  Rewriter rewriter(takes_chosen);
   rewriter.program.input_count = program.input_count;
   std::vector<NodeId> renamed;
   for (Node node : program.nodes) {

@@ -51,6 +51,45 @@ Values::Values(const Program& program, const Placements& placements, const Machi
   for (auto number = std::ssize(program.outputs) - 1; number >= 0; --number) {
     output_of_[program.outputs[number]] = static_cast<int>(number);
   }
+  for (NodeId id = 0; id < program.size() && !machine.grid; ++id) {
+    for (std::size_t place = 0; place < program[id].operands.size(); ++place) {
+      if (could_lie_in(id, place)) enclosures_.try_emplace(program[id].operands[place], id, place);
+    }
+  }
+}
+
+bool Values::could_lie_in(NodeId id, std::size_t place) const {
+  const Node& node = program_[id];
+  const NodeId part = node.operands[place];
+  const Placement& placement = placements_[id];
+  const auto* pad = std::get_if<Pad>(&node.primitive);
+  const bool is_whole = placement.kind == Placement::Kind::whole;
+  // Tiles that are concatenated are left to `drop_tile_copies`.
+  if (pad != nullptr ? pad->step.elements() > 1 : !is<Concatenate>(node.primitive) || !is_whole) return false;
+  const bool is_at_hand =
+      is_whole ? placements_[part].kind == placement.kind
+               : placements_.is_in_tile(program_, id, place) && placements_[part].stage == placement.stage;
+  const Primitive& source = program_[part].primitive;
+  const auto* convolve = std::get_if<Convolve>(&source);
+  const bool writes_once =
+      is<Map, Pool, Concatenate>(source) || (convolve != nullptr && convolve->finds == Convolve::Finds::y);
+  return is_at_hand && writes_once && node.shape.rank() >= 3 && output_of_[id] < 0 && output_of_[part] < 0;
+}
+
+Value Values::part_of(NodeId id, Value room, std::size_t place) const {
+  const Node& node = program_[id];
+  const auto size = [&](std::size_t operand, int axis) { return program_[node.operands[operand]].shape[axis]; };
+  if (const auto* pad = std::get_if<Pad>(&node.primitive)) {
+    for (int axis = 0; axis < pad->before.rank(); ++axis) {
+      if (size(0, axis) != node.shape[axis])
+        room.layout = room.layout.sliced(axis, pad->before[axis], size(0, axis), pad->step[axis]);
+    }
+    return room;
+  }
+  const int axis = std::get<Concatenate>(node.primitive).axis;
+  Index start = 0;
+  for (std::size_t earlier = 0; earlier < place; ++earlier) start += size(earlier, axis);
+  return {room.buffer, room.layout.sliced(axis, start, size(place, axis), 1)};
 }
 
 Shape Values::local_shape(NodeId id) const {
@@ -112,7 +151,9 @@ Shape Values::axis_order(NodeId id, const std::vector<Value>& operands) const {
   }
   if (const auto* convolve = std::get_if<Convolve>(&node.primitive)) {
     // With no rows to fill the lanes, channels do, if there are enough.
-    const bool many_channels = node.shape[1] / convolve->groups * 2 >= machine_.lanes(node.type);
+    const Index lanes = machine_.lanes(node.type);
+    const bool is_depthwise = convolve->groups == node.shape[1] && convolve->groups % lanes == 0;
+    const bool many_channels = is_depthwise || node.shape[1] / convolve->groups * 2 >= lanes;
     if (convolve->finds != Convolve::Finds::filters && many_channels && !machine_.grid)
       return with_axis_innermost(rank, 1);
   } else if (is<Map, Cast, BitCast, Scan, Pool, PoolChoice, Unpool, Pad>(node.primitive)) {
@@ -127,10 +168,24 @@ Shape Values::axis_order(NodeId id, const std::vector<Value>& operands) const {
 }
 
 Value Values::room_for(NodeId id, const std::vector<Value>& operands, NodeId producer) {
+  if (const auto early = early_rooms_.extract(id)) return early.mapped();
+  return room_in_order(id, axis_order(producer, operands));
+}
+
+Value Values::room_in_order(NodeId id, const Shape& order) {
   const Placement& placement = placements_[id];
-  if (placement.kind == Placement::Kind::rows)
-    return tile_array(program_[id].shape, placement.row_axis(), program_[id].type);
-  return home_of(id, axis_order(producer, operands));
+  const bool is_tile = placement.kind == Placement::Kind::rows;
+  const auto enclosure = enclosures_.extract(id);
+  // A part needs runs of its own, long enough for vectors.
+  const int innermost = order.empty() ? 0 : static_cast<int>(order[order.rank() - 1]);
+  if (enclosure && (is_tile || program_[id].shape[innermost] * 2 >= machine_.lanes(program_[id].type))) {
+    const auto [outer, place] = enclosure.mapped();
+    if (!early_rooms_.contains(outer)) early_rooms_.emplace(outer, room_in_order(outer, order));
+    const Value part = part_of(outer, early_rooms_.at(outer), place);
+    plan_.buffers[part.buffer].is_written_in_parts = true;
+    if (is_tile || part.layout.strides[innermost] == 1) return part;
+  }
+  return is_tile ? tile_array(program_[id].shape, placement.row_axis(), program_[id].type) : home_of(id, order);
 }
 
 void Values::define(NodeId id, const Value& value) {

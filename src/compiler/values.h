@@ -37,6 +37,8 @@ class Values {
   Value room_for(ir::NodeId id, const std::vector<Value>& operands) { return room_for(id, operands, id); }
   /// The same, for a result that the kernel of the node `producer` writes.
   Value room_for(ir::NodeId id, const std::vector<Value>& operands, ir::NodeId producer);
+  /// Where the operand in this place lies in the room of a `Pad` or `Concatenate`.
+  Value part_of(ir::NodeId id, Value room, std::size_t place) const;
 
   /// Records a node's result, and copies a tile out if something needs the whole.
   void define(ir::NodeId id, const Value& value);
@@ -64,12 +66,18 @@ class Values {
   Value padded_matrix(const Shape& shape, int axis, DType type);
   Value product_operand(ir::NodeId id, std::size_t place);
   Value home_of(ir::NodeId id, const Shape& order);
+  Value room_in_order(ir::NodeId id, const Shape& order);
+  bool could_lie_in(ir::NodeId id, std::size_t place) const;
 
   const ir::Program& program_;
   const Placements& placements_;
   const Machine& machine_;
   Plan& plan_;
   std::vector<Value> whole_, tile_;
+  /// A result that is padded or concatenated is computed where it will lie. These are that node and the result's place
+  /// among its operands, and the room of each such node that has some already.
+  std::map<ir::NodeId, std::pair<ir::NodeId, std::size_t>> enclosures_;
+  std::map<ir::NodeId, Value> early_rooms_;
   /// For each node, the first output that it is, or −1.
   std::vector<int> output_of_;
   std::vector<bool> output_written_;

@@ -34,6 +34,8 @@ Stages::Stages(const Block& block, Slot slot_count, RunStep run_step)
   std::ranges::stable_partition(order_, [](const Step* step) { return is_weight(*step); });
   for (std::size_t place = 0; place < order_.size(); ++place) {
     for_each_read(*order_[place], [&](Slot slot) { last_read_[slot] = place; });
+    if (is_weight(*order_[place]) && !order_[place]->outputs.empty())
+      weights_[order_[place]->outputs[0]] = order_[place];
   }
   for (const Slot slot : block.outputs) last_read_[slot] = order_.size();
 
@@ -56,7 +58,9 @@ void Stages::add_compiled(Position before, std::size_t first, std::size_t end) {
   std::unordered_set<Slot> seen;
   for (std::size_t place = first; place < end; ++place) {
     for_each_read(*order_[place], [&](Slot slot) {
-      if (seen.insert(slot).second) stage.reads.push_back(slot);
+      if (!seen.insert(slot).second) return;
+      const auto weight = weights_.find(slot);
+      weight == weights_.end() ? stage.reads.push_back(slot) : stage.weights.push_back(weight->second);
     });
     for (const Slot slot : order_[place]->outputs) {
       seen.insert(slot);
@@ -67,6 +71,7 @@ void Stages::add_compiled(Position before, std::size_t first, std::size_t end) {
   stage.compiled.emplace([this, &stage](std::span<const Tensor> arguments) {
     Frame frame(slot_count_);
     for (std::size_t place = 0; place < arguments.size(); ++place) frame[stage.reads[place]] = arguments[place];
+    for (const Step* weight : stage.weights) run_step_(*weight, frame);
     for (current_ = stage.first; current_ < stage.end; ++current_) run_step_(*order_[current_], frame);
     std::vector<Tensor> results;
     for (const Slot slot : stage.writes) results.push_back(frame[slot]);

@@ -29,6 +29,8 @@ class Stages {
     /// Places in `order_`.
     std::size_t first, end;
     std::vector<Slot> reads{}, writes{};
+    /// The capture refers to their tensors rather than take them as arguments, so that it can pack them once.
+    std::vector<const Step*> weights{};
     /// Absent for one step that runs alone.
     std::optional<CompiledFunction> compiled{};
   };
@@ -42,6 +44,7 @@ class Stages {
   std::vector<const Step*> order_;
   /// The place in `order_` of each slot's last reader.
   std::unordered_map<Slot, std::size_t> last_read_;
+  std::unordered_map<Slot, const Step*> weights_;
   std::list<Stage> stages_;
   /// The step that is being captured.
   std::size_t current_ = 0;

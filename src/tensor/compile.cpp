@@ -15,6 +15,8 @@ namespace {
 
 // Enough for training, a short last batch and evaluation at several sizes, in each mode.
 constexpr std::size_t most_replays = 32;
+// Each replay has its own packed copy of the weights. Past this, those that were used longest ago give theirs up.
+constexpr std::size_t most_prepared_bytes = std::size_t{1} << 30;
 
 bool fits(const InputSource& source, const Tensor& tensor) {
   const TensorState& state = tensor.state();
@@ -98,13 +100,25 @@ class Visitor {
   std::unique_ptr<Storage> room_;
 };
 
+/// A function that only maps its arguments to results is predicting, and the tensors that it refers to are its weights.
+std::vector<bool> fixed_inputs_of(const Capture& capture, std::size_t arguments) {
+  if (arguments == 0 || !capture.gradients.empty() || std::ranges::any_of(capture.inputs, &InputSource::is_written))
+    return {};
+  std::vector<bool> fixed;
+  for (const InputSource& source : capture.inputs)
+    fixed.push_back(source.storage && source.storage->is_on_host && !source.storage->is_lent);
+  return fixed;
+}
+
 /// One capture, ready to run.
 class Replay {
  public:
   Replay(Capture capture, std::span<const Tensor> arguments)
       : capture_(std::move(capture)),
         device_(capture_.device.value()),
-        executable_(capture_.sums.empty() ? device_.backend()->load(capture_.program) : load_in_parts(capture_)),
+        executable_(capture_.sums.empty() ? device_.backend()->load_with_fixed(
+                                                capture_.program, fixed_inputs_of(capture_, arguments.size()))
+                                          : load_in_parts(capture_)),
         tracking_(arguments.begin(), arguments.end()),
         gradients_were_enabled_(gradients_enabled()),
         bindings_(capture_.inputs.size() + capture_.program.outputs.size()),
@@ -122,12 +136,15 @@ class Replay {
       if (source.is_written) written_.push_back(source.storage.get());
     }
     for (const GradientSlot& slot : capture_.gradients) slot_leaves_.push_back(slot.leaf.get());
+    for (const int input : executable_->prepared_from())
+      prepared_.emplace_back(capture_.inputs[input].storage.get(), capture_.inputs[input].storage->version);
     let_go_of_tensors();
   }
 
   bool is_out_of_date() const {
     return std::ranges::any_of(outside_, &std::weak_ptr<void>::expired) ||
-           std::ranges::any_of(referred_, &Storage::is_retired);
+           std::ranges::any_of(referred_, &Storage::is_retired) ||
+           std::ranges::any_of(prepared_, [](const auto& source) { return source.first->is_lent; });
   }
 
   bool suits(std::span<const Tensor> arguments) const {
@@ -159,6 +176,9 @@ class Replay {
       bindings_[capture_.inputs.size() + output] = outputs_[output]->state().data();
     }
 
+    for (auto& [storage, version] : prepared_) {
+      if (std::exchange(version, storage->version) != storage->version) executable_->forget_prepared();
+    }
     if (visitors_.empty()) {
       device_.backend()->run(*executable_, bindings_);
     } else {
@@ -178,6 +198,7 @@ class Replay {
   }
 
   std::size_t result_count() const { return capture_.results.size(); }
+  Executable& executable() const { return *executable_; }
 
  private:
   void receive(std::size_t input, InputSource& source) {
@@ -236,9 +257,11 @@ class Replay {
   std::vector<Tracking> tracking_;
   bool gradients_were_enabled_;
   std::vector<std::shared_ptr<void>> kept_;
-  /// These keep watch over what the three lists after them point to.
+  /// These keep watch over what the lists after them point to.
   std::vector<std::weak_ptr<void>> outside_;
   std::vector<Storage*> referred_, written_;
+  /// Those of `referred_` that the executable keeps something of, each with its version then.
+  std::vector<std::pair<const Storage*, std::uint64_t>> prepared_;
   std::vector<TensorState*> slot_leaves_;
   std::vector<WatchedTensor> leaves_;
   std::vector<std::byte*> bindings_, local_bindings_;
@@ -272,6 +295,7 @@ class CompiledFunction::Replays {
  private:
   Replay& replay_for(std::span<const Tensor> arguments) {
     const auto found = std::ranges::find_if(replays_, [&](const Replay& replay) { return replay.suits(arguments); });
+    if (found != replays_.begin()) limit_prepared_bytes();
     if (found != replays_.end()) {
       replays_.splice(replays_.begin(), replays_, found);
       return replays_.front();
@@ -279,6 +303,14 @@ class CompiledFunction::Replays {
     replays_.remove_if([](const Replay& replay) { return replay.is_out_of_date(); });
     if (replays_.size() == most_replays) replays_.pop_back();
     return replays_.emplace_front(capture(arguments), arguments);
+  }
+
+  void limit_prepared_bytes() {
+    std::size_t total = 0;
+    for (const Replay& replay : replays_) {
+      total += replay.executable().prepared_bytes();
+      if (total > most_prepared_bytes) replay.executable().forget_prepared();
+    }
   }
 
   Capture capture(std::span<const Tensor> arguments) const {

@@ -31,6 +31,8 @@ struct Storage {
   std::size_t bytes = 0;
   /// Counts changes in place, so that whoever kept the old elements can tell.
   std::uint64_t version = 0;
+  /// Its user has been given its address to write to, so it may change without a new version.
+  bool is_lent = false;
   /// Its tensor has moved on to other storage, so a compiled function that refers to this one is out of date.
   bool is_retired = false;
   /// The capture that it was made in, or 0.

@@ -130,6 +130,7 @@ std::span<const std::byte> Tensor::bytes() const { return bytes_of(state()); }
 std::span<std::byte> Tensor::mutable_bytes() {
   const std::span<std::byte> all = bytes_of(state());
   ++state().storage->version;
+  state().storage->is_lent = true;
   return all;
 }
 

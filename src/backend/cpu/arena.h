@@ -4,7 +4,7 @@
 
 namespace weft::cpu {
 
-/// The working memory of all of a device's plans. They run one at a time and keep nothing in it between runs.
+/// A block that grows on demand. All of a device's plans work in one, since they run one at a time.
 class Arena {
  public:
   explicit Arena(MemoryPool& memory) : memory_(memory) {}
@@ -21,12 +21,15 @@ class Arena {
     return data_;
   }
 
- private:
   void release() {
     if (size_ > 0) memory_.release(data_, size_);
     size_ = 0;
   }
 
+  std::size_t size() const { return size_; }
+  MemoryPool& pool() const { return memory_; }
+
+ private:
   MemoryPool& memory_;
   std::byte* data_ = nullptr;
   std::size_t size_ = 0;

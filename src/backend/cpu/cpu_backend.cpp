@@ -47,9 +47,11 @@ class CpuBackend final : public Backend {
   void upload(std::byte* to, std::span<const std::byte> from) override { std::ranges::copy(from, to); }
   void download(std::span<std::byte> to, const std::byte* from) override { std::copy_n(from, to.size(), to.data()); }
 
-  std::unique_ptr<Executable> load(const ir::Program& program) override {
+  std::unique_ptr<Executable> load(const ir::Program& program) override { return load_with_fixed(program, {}); }
+
+  std::unique_ptr<Executable> load_with_fixed(const ir::Program& program, const std::vector<bool>& inputs) override {
     const Machine machine{workers_.count(), std::max<Index>(simd_.vector_bytes, 16)};
-    return make_plan_runner(make_plan(program, machine), simd_, workers_, arena_);
+    return make_plan_runner(make_plan(program, machine, inputs), simd_, workers_, arena_);
   }
 
  private:

@@ -1,5 +1,6 @@
 #include "backend/cpu/plan_runner.h"
 
+#include <algorithm>
 #include <map>
 
 #include "backend/cpu/cache_lines.h"
@@ -16,7 +17,8 @@ struct Address {
 };
 constexpr int arena_base = 0;
 constexpr int constants_base = 1;
-constexpr int first_binding_base = 2;
+constexpr int kept_base = 2;
+constexpr int first_binding_base = 3;
 
 struct Invocation {
   const Routine* routine;
@@ -37,6 +39,10 @@ class PlanRunner final : public Executable, private Workers::Job {
   PlanRunner(const Plan& plan, const Simd& simd, Workers& workers, Arena& arena)
       : workers_(workers),
         arena_(arena),
+        kept_(arena.pool()),
+        kept_bytes_(plan.kept_bytes + cache_line),
+        preparing_phases_(plan.preparing_phases),
+        prepared_from_(plan.prepared_from),
         faults_(plan.faults),
         tile_rows_(plan.tiling.tile_rows),
         shares_(plan.workers) {
@@ -62,11 +68,18 @@ class PlanRunner final : public Executable, private Workers::Job {
     set_base(constants_base, reinterpret_cast<std::byte*>(constants_.data()));
     for (int binding = 0; binding < std::ssize(bindings); ++binding)
       set_base(first_binding_base + binding, bindings[binding]);
+    const bool prepares = first_phase_ < preparing_phases_;
+    if (prepares) {
+      set_base(kept_base, kept_.reserve(kept_bytes_));
+      // Stale bytes in a packed array's spare lanes could be subnormal numbers, which are slow.
+      std::fill_n(bases_[kept_base], kept_bytes_, std::byte{0});
+    }
     if (team == 1 || workers_.are_crowded_out()) {
       work_as(0, team);
     } else {
       workers_.run(team, *this);
     }
+    if (prepares && fault_.number() < 0) first_phase_ = preparing_phases_;
     if (fault_.number() < 0) return;
     const ir::Fault& fault = faults_[fault_.number()];
     fault_.clear();
@@ -74,6 +87,13 @@ class PlanRunner final : public Executable, private Workers::Job {
   }
 
   std::size_t bytes() const override { return bytes_; }
+
+  std::span<const int> prepared_from() const override { return prepared_from_; }
+  std::size_t prepared_bytes() const override { return kept_.size(); }
+  void forget_prepared() override {
+    kept_.release();
+    first_phase_ = 0;
+  }
 
  private:
   /// Leaves an unchanged entry alone, so that it stays in the other workers' caches.
@@ -87,7 +107,7 @@ class PlanRunner final : public Executable, private Workers::Job {
   /// Does the shares of a range of workers: one, or all.
   void work_as(int first, int end) {
     const bool is_alone = end - first == std::ssize(shares_);
-    for (auto phase = 0; phase < std::ssize(shares_[first]); ++phase) {
+    for (int phase = first_phase_; phase < std::ssize(shares_[first]); ++phase) {
       for (int worker = first; worker < end; ++worker) run_share(worker, shares_[worker][phase]);
       // After a fault the barriers still have to be met.
       if (!is_alone && phase + 1 < std::ssize(shares_[first])) workers_.barrier(first);
@@ -133,7 +153,8 @@ class PlanRunner final : public Executable, private Workers::Job {
 
   void add_whole(const Kernel& kernel, const Plan& plan, const Simd& simd) {
     if (kernel.divided < 0) {
-      shares_[kernel.owner].back().calls.push_back(invocation_of(add_routine(kernel, plan, simd), kernel, plan, 0, 0));
+      shares_[kernel.owner].back().calls.push_back(
+          invocation_of(add_routine(kernel, plan, simd), kernel, plan, kernel.owner, 0));
       return;
     }
     std::map<Index, const Routine*> by_extent;
@@ -165,6 +186,7 @@ class PlanRunner final : public Executable, private Workers::Job {
       const auto size = static_cast<Index>(size_of(buffer.type));
       Address address{arena_base, buffer.offset + operand.offset * size, buffer.tile_stride};
       if (buffer.binding >= 0) address.base = first_binding_base + buffer.binding;
+      if (buffer.is_kept) address.base = kept_base;
       if (buffer.kind == Buffer::Kind::tile || (buffer.kind == Buffer::Kind::partial && writes)) {
         address.offset += worker * buffer.worker_stride;
       } else if (buffer.kind == Buffer::Kind::constant) {
@@ -196,6 +218,11 @@ class PlanRunner final : public Executable, private Workers::Job {
 
   Workers& workers_;
   Arena& arena_;
+  /// What the preparing phases leave for all later runs, which start after them.
+  Arena kept_;
+  Index kept_bytes_;
+  int preparing_phases_, first_phase_ = 0;
+  std::vector<int> prepared_from_;
   std::vector<ir::Fault> faults_;
   Index tile_rows_;
   /// By worker, then by phase.

@@ -79,7 +79,7 @@ class ProductRoutine final : public Routine {
     width_ = form_.is_outer() ? outer_vectors(static_cast<int>(tallest_tile()), simd.registers) : dot_columns;
     list_columns();
     list_terms();
-    choose_blocks(simd);
+    choose_blocks(simd, plan.buffer_of(kernel.reads[form_.swapped ? 0 : 1]).is_kept);
   }
 
   Index scratch_bytes() const override { return packed_b_bytes() + tiles_per_pack_ * packed_tile_elements() * size_; }
@@ -167,7 +167,7 @@ class ProductRoutine final : public Routine {
     }
   }
 
-  void choose_blocks(const Simd& simd) {
+  void choose_blocks(const Simd& simd, bool b_has_spare_lanes) {
     const Index lanes = loops_.lanes;
     const Index column_bytes = block_steps_ * lanes * size_;
     // Either `a` is small and passes by a block of `b` in the first-level cache, or it is read once for a large block.
@@ -180,7 +180,8 @@ class ProductRoutine final : public Routine {
     if (form_.is_outer()) {
       // Steps that are far apart crowd into a few cache sets, and defeat the prefetcher.
       const bool scattered = b_step_ > 2 * width_ * lanes && block_steps_ * b_step_ * size_ > first_level_bytes;
-      const bool reads_in_place = form_.across.extent % lanes == 0 || (simd.has_masks && form_.columns.empty());
+      const bool reads_in_place =
+          form_.across.extent % lanes == 0 || b_has_spare_lanes || (simd.has_masks && form_.columns.empty());
       packs_b_ = form_.across.strides[Form::b] != 1 || !reads_in_place || (scattered && row_tiles_ >= 4);
       // A small `a` is packed once for all columns, if they are many. A large one goes a group of tiles at a time.
       has_adjacent_rows_ = form_.rows.size() == 1 && form_.rows[0].strides[Form::a] == 1;

@@ -14,9 +14,10 @@ class WindowRoutine final : public Routine {
     const std::size_t operands = kernel.reads.size() + kernel.writes.size();
     const bool spreads = body_.spreads();
     large_ = spreads ? operands - 1 : 0;
-    small_ = spreads ? 0 : 1;
+    const bool takes = body_.kind == Kind::take_chosen;
+    small_ = spreads ? 0 : kernel.reads.size();
     has_choice_ = operands == 3 || body_.kind == Kind::choice;
-    choice_ = spreads ? 1 : operands - 1;
+    choice_ = spreads || takes ? 1 : operands - 1;
 
     std::vector<Axis> axes = nest_of(kernel, large_);
     const auto is_contiguous = [](const Axis& axis) {

@@ -117,12 +117,12 @@ void store_sum(const Nest& nest, const ProductBody& body, const Offsets& at, con
   Source& source = nest.source();
   const std::size_t write = nest.write();
   const DType type = nest.type_of(write);
+  if (body.accumulates) sum = apply_reduction(source, Reduction::sum, type, nest.load(write, at[write]), sum);
   if (body.adds || body.gates) {
     sum = apply_function(source, body.adds ? Function::add : Function::relu_gradient, type,
                          std::array{sum, nest.load(2, at[2])});
   }
   if (body.rectifies) sum = apply_function(source, Function::relu, type, std::array{sum});
-  if (body.accumulates) sum = apply_reduction(source, Reduction::sum, type, nest.load(write, at[write]), sum);
   nest.store_total(write, at[write], part, Reduction::sum, sum);
 }
 

@@ -15,6 +15,24 @@ HWY_INLINE void pool_vector(T* large, T* small, T* choice, Index count, std::spa
       store(sent, large + tap, count);
       tap_number = add(tap_number, one);
     }
+  } else if constexpr (kind == Kind::take_chosen) {
+    const Vector<T> chosen = load(choice, count);
+    Vector<T> value = load(large + taps[0], count);
+    for (const Index tap : taps.subspan(1)) {
+      tap_number = add(tap_number, one);
+      value = select(equal(chosen, tap_number), load(large + tap, count), value);
+    }
+    store(value, small, count);
+  } else if (kind == Kind::maximum && choice == nullptr) {
+    // With NaN noted apart, each tap waits for one instruction only.
+    Vector<T> value = load(large + taps[0], count);
+    auto has_nan = hn::IsNaN(value);
+    for (const Index tap : taps.subspan(1)) {
+      const Vector<T> next = load(large + tap, count);
+      has_nan = hn::Or(has_nan, hn::IsNaN(next));
+      value = hn::Max(next, value);
+    }
+    store(hn::IfThenElse(has_nan, splat(std::numeric_limits<T>::quiet_NaN()), value), small, count);
   } else {
     Vector<T> value = load(large + taps[0], count);
     Vector<T> chosen = zero;
@@ -53,6 +71,7 @@ void window(const WindowTask& task) {
     case Kind::sum: return pool_block<Kind::sum, T>(task);
     case Kind::maximum: return pool_block<Kind::maximum, T>(task);
     case Kind::choice: return pool_block<Kind::choice, T>(task);
+    case Kind::take_chosen: return pool_block<Kind::take_chosen, T>(task);
     case Kind::spread: return pool_block<Kind::spread, T>(task);
     case Kind::send_chosen: return pool_block<Kind::send_chosen, T>(task);
   }

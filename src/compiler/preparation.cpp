@@ -1,0 +1,65 @@
+#include <algorithm>
+
+#include "compiler/dimensions.h"
+#include "compiler/passes.h"
+
+// Weights seldom change between predictions, so what depends on them alone is computed once and kept.
+namespace weft {
+namespace {
+
+bool reads_only_fixed(const Kernel& kernel, const Plan& plan) {
+  return std::ranges::all_of(kernel.reads, [&](const Access& read) { return plan.buffer_of(read).is_fixed; });
+}
+
+/// One that gives more than it reads would take more memory than keeping its result is worth.
+bool could_be_kept(const Kernel& kernel, const Plan& plan) {
+  if (!std::holds_alternative<MapBody>(kernel.body) || kernel.is_tiled() || kernel.can_fault()) return false;
+  const auto is_as_large = [&](const Access& read) {
+    return elements_met(kernel, read) >= elements_met(kernel, kernel.writes[0]);
+  };
+  return reads_only_fixed(kernel, plan) && std::ranges::any_of(kernel.reads, is_as_large);
+}
+
+}  // namespace
+
+void find_fixed_buffers(const std::vector<Kernel>& kernels, const std::vector<bool>& fixed_inputs, Plan& plan) {
+  if (fixed_inputs.empty()) return;
+  std::vector<int> writers(plan.buffers.size());
+  for (const Kernel& kernel : kernels) {
+    for (const Access& write : kernel.writes) ++writers[write.buffer];
+  }
+  for (Buffer& buffer : plan.buffers) {
+    buffer.is_fixed =
+        buffer.kind == Buffer::Kind::constant || (buffer.kind == Buffer::Kind::input && fixed_inputs[buffer.binding]);
+  }
+  for (const Kernel& kernel : kernels) {
+    if (!could_be_kept(kernel, plan)) continue;
+    Buffer& result = plan.buffers[kernel.writes[0].buffer];
+    result.is_fixed = result.kind == Buffer::Kind::shared && writers[kernel.writes[0].buffer] == 1;
+  }
+}
+
+void prepare_once(std::vector<Kernel>& kernels, Plan& plan) {
+  // Only what the rest of the work needs. A result of fixed arrays alone is computed by each call that asks for it.
+  std::vector<bool> is_needed(plan.buffers.size());
+  for (auto kernel = kernels.rbegin(); kernel != kernels.rend(); ++kernel) {
+    const bool prepares =
+        !kernel->writes.empty() && plan.buffer_of(kernel->writes[0]).is_fixed && is_needed[kernel->writes[0].buffer];
+    if (prepares) kernel->stage = preparing_stage;
+    if (!prepares && reads_only_fixed(*kernel, plan)) continue;
+    for (const Access& read : kernel->reads) is_needed[read.buffer] = true;
+  }
+  for (const Kernel& kernel : kernels) {
+    for (const Access& read : kernel.reads) {
+      Buffer& buffer = plan.buffers[read.buffer];
+      if (kernel.stage != preparing_stage) {
+        buffer.is_kept = buffer.kind == Buffer::Kind::shared && buffer.is_fixed && is_needed[read.buffer];
+      } else if (buffer.kind == Buffer::Kind::input) {
+        plan.prepared_from.push_back(buffer.binding);
+      }
+    }
+  }
+  std::ranges::stable_sort(kernels, {}, &Kernel::stage);
+}
+
+}  // namespace weft
