@@ -117,7 +117,7 @@ class Bands {
           .kind = Buffer::Kind::shared, .type = type_, .elements = copy * workers, .is_written_in_parts = true};
       if (workers > 1) {
         transforms.push_back({.extents = {copy * (workers - 1)},
-                              .reads = {{constant({0}), 0, {0}}},
+                              .reads = {{zero_, 0, {0}}},
                               .writes = {{gradient, copy, {1}}},
                               .body = copy_body(type_, type_),
                               .stage = convolution_.stage + 1,
@@ -216,7 +216,7 @@ class Bands {
                         std::back_inserter(choice_.finds(role) ? finishing : kernels_));
       const auto overlaps = [](const Dimension& dimension) { return std::popcount(dimension.loops) > 1; };
       if (choice_.finds(role) && std::ranges::any_of(dimensions_of(inner, inner.writes[0]), overlaps)) {
-        kernels_.push_back(transform.clearing(points, constant({0}), type_));
+        kernels_.push_back(transform.clearing(points, zero_, type_));
         inner.body = ProductBody{.accumulates = true};
       }
     }
@@ -237,6 +237,7 @@ class Bands {
   Index lanes_;
   int workers_;
   Index budget_;
+  int zero_ = constant({0});
   /// Buffers, by the loop over a cut's taps and the role.
   std::map<std::pair<int, Role>, int> matrices_, rooms_;
   /// The parts of the weights' gradient that hold an earlier band's sums.

@@ -60,6 +60,7 @@ class PlanRunner final : public Executable, private Workers::Job {
     operands_bytes_ = round_up(operands_bytes_, cache_line);
     scratch_bytes_ = round_up(operands_bytes_ + scratch_bytes_, 2 * cache_line);
     constant_offsets_.clear();
+    team_routines_.clear();
   }
 
   void run(Bindings bindings) override {
@@ -169,6 +170,22 @@ class PlanRunner final : public Executable, private Workers::Job {
   }
 
   const Routine* add_routine(const Kernel& kernel, const Plan& plan, const Simd& simd) {
+    if (kernel.team < 0) return add_new_routine(kernel, plan, simd);
+    // A team's bands differ in little but their offsets, and their tables would add up to the size of the arrays.
+    std::vector<Index> key = kernel.extents;
+    key.insert(key.end(), {kernel.team, Index{kernel.accumulates()}});
+    for (const auto* operands : {&kernel.reads, &kernel.writes}) {
+      for (const Access& operand : *operands) {
+        key.push_back(operand.buffer);
+        key.insert(key.end(), operand.strides.begin(), operand.strides.end());
+      }
+    }
+    const Routine*& routine = team_routines_[key];
+    if (routine == nullptr) routine = add_new_routine(kernel, plan, simd);
+    return routine;
+  }
+
+  const Routine* add_new_routine(const Kernel& kernel, const Plan& plan, const Simd& simd) {
     routines_.push_back(
         std::visit([&](const auto& body) { return make_routine(body, kernel, plan, simd); }, kernel.body));
     const Routine& routine = *routines_.back();
@@ -228,6 +245,7 @@ class PlanRunner final : public Executable, private Workers::Job {
   /// By worker, then by phase.
   std::vector<std::vector<Share>> shares_;
   std::vector<std::unique_ptr<Routine>> routines_;
+  std::map<std::vector<Index>, const Routine*> team_routines_;
   /// Room for elements of any type.
   std::vector<double> constants_;
   std::map<int, Index> constant_offsets_;
