@@ -35,7 +35,8 @@ void find_fixed_buffers(const std::vector<Kernel>& kernels, const std::vector<bo
   for (const Kernel& kernel : kernels) {
     if (!could_be_kept(kernel, plan)) continue;
     Buffer& result = plan.buffers[kernel.writes[0].buffer];
-    result.is_fixed = result.kind == Buffer::Kind::shared && writers[kernel.writes[0].buffer] == 1;
+    // One that is written in parts, as a recurrent layer's reordered gates are, is fixed if they all are.
+    result.is_fixed = result.kind == Buffer::Kind::shared && --writers[kernel.writes[0].buffer] == 0;
   }
 }
 

@@ -153,7 +153,9 @@ Shape Values::axis_order(NodeId id, const std::vector<Value>& operands) const {
     // With no rows to fill the lanes, channels do, if there are enough.
     const Index lanes = machine_.lanes(node.type);
     const bool is_depthwise = convolve->groups == node.shape[1] && convolve->groups % lanes == 0;
-    const bool many_channels = is_depthwise || node.shape[1] / convolve->groups * 2 >= lanes;
+    // Fewer will do beside pooling, which would otherwise take its windows one at a time.
+    const bool pools = std::ranges::any_of(program_.nodes, [](const Node& other) { return is<Pool>(other.primitive); });
+    const bool many_channels = is_depthwise || node.shape[1] / convolve->groups * (pools ? 4 : 2) >= lanes;
     if (convolve->finds != Convolve::Finds::filters && many_channels && !machine_.grid)
       return with_axis_innermost(rank, 1);
   } else if (is<Map, Cast, BitCast, Scan, Pool, PoolChoice, Unpool, Pad>(node.primitive)) {
