@@ -64,7 +64,7 @@ crosscheck: build peers
 # ROWS limits it to some of bench/all's. WORKLOADS, or a GPU as DEVICE, runs only the race of bench/workloads.json.
 bench: build peers
 ifeq ($(DEVICE)$(WORKLOADS),cpu)
-	cmake --build $(BUILD) --target eager_bench
+	cmake --build $(BUILD) --parallel $(JOBS) --target eager_bench prediction_bench
 	bench/all --weft $(WEFT) --out $(BUILD)/bench $(ROWS)
 else
 	bench/race --weft $(WEFT) --device $(DEVICE) $(WORKLOADS)
