@@ -119,7 +119,7 @@ Json create_document(Studio& studio, const Fields& request) {
   std::string name = "Untitled";
   Json design = request.has("design") ? request.object("design") : page_json(design_of({}));
   if (request.has("template")) {
-    const auto* chosen = std::ranges::find(templates, request.text("template"), &Template::id);
+    const auto chosen = std::ranges::find(templates, request.text("template"), &Template::id);
     if (chosen == templates.end()) fail("there is no template \"{}\"", request.text("template"));
     name = chosen->name;
     const DeviceScope shared(shared_host());

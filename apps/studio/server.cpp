@@ -78,7 +78,7 @@ void receive(const Request& request, const httplib::ContentReader& reader, std::
 void answer_page(const std::string& name, Response& response) {
   constexpr std::array<std::pair<std::string_view, const char*>, 3> types{
       {{".html", "text/html; charset=utf-8"}, {".js", "text/javascript"}, {".css", "text/css"}}};
-  const auto* type = std::ranges::find_if(types, [&](const auto& known) { return name.ends_with(known.first); });
+  const auto type = std::ranges::find_if(types, [&](const auto& known) { return name.ends_with(known.first); });
   std::string text;
   if (type != types.end() && name == fs::path(name).filename()) {
     // For work on the page, which then needs no C++ build.

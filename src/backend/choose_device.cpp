@@ -59,7 +59,7 @@ Device open_tested(const gpu::Sighting& adapter, const DeviceOptions& options) {
 Device open_named(std::string_view id, const DeviceOptions& options) {
   if (id == "cpu") return Device::cpu(options.threads);
   const std::string_view name = id.substr(0, id.find(':'));
-  const auto* kind = std::ranges::find(kinds, name, &Kind::name);
+  const auto kind = std::ranges::find(kinds, name, &Kind::name);
   const std::string_view digits = name == id ? "0" : id.substr(name.size() + 1);
   std::size_t number = 0;
   const auto [end, problem] = std::from_chars(digits.data(), digits.data() + digits.size(), number);

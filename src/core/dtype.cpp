@@ -24,7 +24,7 @@ std::size_t size_of(DType type) {
 std::string_view name_of(DType type) { return names[static_cast<std::size_t>(type)]; }
 
 std::optional<DType> dtype_named(std::string_view name) {
-  const auto* found = std::ranges::find(names, name);
+  const auto found = std::ranges::find(names, name);
   if (found == names.end()) return std::nullopt;
   return static_cast<DType>(found - names.begin());
 }

@@ -106,7 +106,7 @@ bool differ(double spacing, double other) { return std::abs(spacing - other) > 0
 
 std::string describe_spacing(double seconds) {
   constexpr std::array<std::pair<double, const char*>, 3> units{{{86'400, "day"}, {3'600, "hour"}, {60, "minute"}}};
-  const auto* unit = std::ranges::find_if(units, [&](const auto& entry) { return seconds >= entry.first; });
+  const auto unit = std::ranges::find_if(units, [&](const auto& entry) { return seconds >= entry.first; });
   const double count = unit == units.end() ? seconds : seconds / unit->first;
   return fmt::format("{:.3g} {}{}", count, unit == units.end() ? "second" : unit->second, count == 1 ? "" : "s");
 }

@@ -44,7 +44,7 @@ std::optional<std::string_view> number_word(std::string_view text) {
 /// Appends the groups of three digits that follow, all after the same mark. Gives false for a group of another length.
 bool take_groups(std::string_view& text, char decimal_mark, std::string& digits) {
   const std::array<std::string_view, 6> marks{decimal_mark == '.' ? "," : ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
-  const auto* mark = std::ranges::find_if(marks, [&](std::string_view known) { return text.starts_with(known); });
+  const auto mark = std::ranges::find_if(marks, [&](std::string_view known) { return text.starts_with(known); });
   while (mark != marks.end() && take(text, *mark)) {
     const std::string_view group = take_digits(text);
     if (group.size() != 3) return false;

@@ -81,7 +81,7 @@ class HeaderParser {
     if (accept("[")) fail("it holds a structured array: save each field as an array of its own");
     const std::string_view description = quoted();
     const std::string_view code = description.substr(description.find_first_of("<>|=") == 0 ? 1 : 0);
-    const auto* known = std::ranges::find(numpy_type_codes, code, &TypeCode::second);
+    const auto known = std::ranges::find(numpy_type_codes, code, &TypeCode::second);
     if (known == numpy_type_codes.end()) {
       fail("it holds {} ('{}'): save it as booleans, integers or floats of up to 64 bits", unsupported_kind(code),
            description);

@@ -31,7 +31,7 @@ struct Declared {
   explicit Declared(const Object& persistent)
       : kind(item(*persistent.arguments, 1, Object::Kind::global).text),
         key(item(*persistent.arguments, 2, Object::Kind::text).text) {
-    const auto* const typed = std::ranges::find(typed_storages, kind, &StorageClass::name);
+    const auto typed = std::ranges::find(typed_storages, kind, &StorageClass::name);
     array.dtype = typed != typed_storages.end() ? typed->type : kind == bfloat16_storage ? DType::uint16 : DType::uint8;
     add_axis(array.shape, item(*persistent.arguments, 4, Object::Kind::integer).number);
   }

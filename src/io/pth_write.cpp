@@ -56,7 +56,7 @@ class Pickler {
   }
 
   void put_tensor(const Tensor& tensor, const std::string& key) {
-    const auto* const storage = std::ranges::find(pth::typed_storages, tensor.dtype(), &pth::StorageClass::type);
+    const auto storage = std::ranges::find(pth::typed_storages, tensor.dtype(), &pth::StorageClass::type);
     const bool is_typed = storage != pth::typed_storages.end();
     put_global(is_typed ? pth::rebuild : pth::rebuild_with_type);
     put(Code::mark);

@@ -58,7 +58,7 @@ DType parse_type(const Json& fields) {
   const auto field = fields.find("dtype");
   if (field == fields.end() || !field->is_string()) fail("its \"dtype\" must be a string");
   const auto& code = field->get_ref<const std::string&>();
-  const auto* known = std::ranges::find(type_codes, code, &TypeCode::second);
+  const auto known = std::ranges::find(type_codes, code, &TypeCode::second);
   if (known == type_codes.end()) fail("the type {} is not supported: save it as F32 or F16", code);
   return known->first;
 }

@@ -111,7 +111,7 @@ void ColumnEvidence::append(const ColumnEvidence& later) {
 ColumnKind ColumnEvidence::usual_kind() const {
   Index total = 0;
   for (const OfKind& seen : kinds_) total += seen.count;
-  const auto* most = std::ranges::max_element(kinds_, {}, &OfKind::count);
+  const auto most = std::ranges::max_element(kinds_, {}, &OfKind::count);
   return total == 0 || 2 * most->count > total ? static_cast<ColumnKind>(most - kinds_.begin()) : ColumnKind::text;
 }
 

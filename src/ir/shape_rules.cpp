@@ -5,7 +5,7 @@
 namespace weft::ir {
 
 int axis_labelled(const Shape& labels, Index label) {
-  const auto* found = std::ranges::find(labels, label);
+  const auto found = std::ranges::find(labels, label);
   return found == labels.end() ? -1 : static_cast<int>(found - labels.begin());
 }
 

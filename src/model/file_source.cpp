@@ -42,7 +42,7 @@ std::optional<char> mark_named(std::string_view word) {
   using Mark = std::pair<std::string_view, char>;
   constexpr std::array<Mark, 5> marks{
       {{"point", '.'}, {"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}}};
-  const auto* found = std::ranges::find(marks, word, &Mark::first);
+  const auto found = std::ranges::find(marks, word, &Mark::first);
   return found == marks.end() ? std::nullopt : std::optional(found->second);
 }
 

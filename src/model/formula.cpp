@@ -111,7 +111,7 @@ class Parser {
   }
 
   Numbers named() {
-    const auto* end = std::ranges::find_if(rest_, [](char letter) { return !is_letter(letter) && !is_digit(letter); });
+    const auto end = std::ranges::find_if(rest_, [](char letter) { return !is_letter(letter) && !is_digit(letter); });
     const std::string_view name(rest_.begin(), end);
     rest_.remove_prefix(name.size());
     if (take('(')) return {called(name, bracketed())};

@@ -34,9 +34,9 @@ constexpr std::array<Extension, 10> extensions{{{".csv", "csv"},
                                                 {".jpeg", "image", false}}};
 
 const Extension* extension_of(const std::filesystem::path& path) {
-  const auto* found =
+  const auto found =
       std::ranges::find_if(extensions, [&](const auto& known) { return has_extension(path, known.text); });
-  return found == extensions.end() ? nullptr : found;
+  return found == extensions.end() ? nullptr : &*found;
 }
 
 /// [height, width] or [height, width, channels], also from a batch of one and from channels first.

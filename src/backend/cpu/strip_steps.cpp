@@ -269,7 +269,7 @@ class StepWriter {
   void join_chains() {
     decltype(result_.steps) joined;
     for (std::size_t first = 0; first < result_.steps.size();) {
-      const auto* chain =
+      const auto chain =
           std::ranges::find_if(chains, [&](const Chain& candidate) { return matches(candidate, first); });
       if (chain == chains.end()) {
         joined.push_back(result_.steps[first++]);
