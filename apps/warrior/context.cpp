@@ -4,7 +4,7 @@
 
 namespace weft::warrior {
 
-constinit abi::HandleTable<Context> contexts;
+abi::HandleTable<Context> contexts;
 
 WarriorError reason_for(const std::exception& failure) noexcept {
   if (const auto* refusal = dynamic_cast<const Refusal*>(&failure)) return refusal->reason;

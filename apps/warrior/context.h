@@ -19,7 +19,7 @@ struct Context : Buffers, Plans {
 };
 
 /// This library's live contexts.
-extern constinit abi::HandleTable<Context> contexts;
+extern abi::HandleTable<Context> contexts;
 
 WarriorError reason_for(const std::exception& failure) noexcept;
 

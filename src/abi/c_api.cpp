@@ -10,7 +10,7 @@
 namespace weft::abi {
 namespace {
 
-constinit HandleTable<Context> open_contexts;
+HandleTable<Context> open_contexts;
 
 template <class Kind>
 bool is_a(const std::exception& error) {

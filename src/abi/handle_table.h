@@ -14,8 +14,7 @@ namespace weft::abi {
 /// The objects that a host knows by number. A handle is positive, and none is given out twice, so a stale or made-up
 /// one finds nothing. Calls on one object take turns, and those on different objects share no lock.
 ///
-/// Declare it `constinit`. It destroys nothing when the library is unloaded, since joining workers there hangs the
-/// host.
+/// It destroys no object when the library is unloaded, since joining workers there hangs the host.
 template <class Object>
 class HandleTable {
  public:
