@@ -52,6 +52,11 @@ Epilogues::Epilogues(const Program& program, const Placements& placements, const
           continue;
         choices_[id] = sibling;
         absorbed_[sibling] = true;
+        for (const NodeId taker : users[sibling]) {
+          if (!is<Pool>(program[taker].primitive) || program[taker].operands[0] > id || !runs_with(id, taker)) continue;
+          takers_[id].push_back(taker);
+          absorbed_[taker] = true;
+        }
       }
     }
     if (!is_product(node.primitive) || has_overlapping_windows(node.primitive) ||
@@ -88,6 +93,11 @@ Epilogues::Epilogues(const Program& program, const Placements& placements, const
 const Epilogue* Epilogues::ending_at(NodeId id) const {
   const auto found = epilogues_.find(id);
   return found == epilogues_.end() ? nullptr : &found->second;
+}
+
+std::vector<NodeId> Epilogues::takers_of(NodeId pool) const {
+  const auto found = takers_.find(pool);
+  return found == takers_.end() ? std::vector<NodeId>{} : found->second;
 }
 
 NodeId Epilogues::choice_of(NodeId pool) const {

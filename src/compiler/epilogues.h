@@ -29,11 +29,14 @@ class Epilogues {
   const Epilogue* ending_at(ir::NodeId id) const;
   /// The `PoolChoice` that a max pooling finds in the same pass, or −1.
   ir::NodeId choice_of(ir::NodeId pool) const;
+  /// The poolings that take other arrays' elements at that choice. They follow at once, while those are in the cache.
+  std::vector<ir::NodeId> takers_of(ir::NodeId pool) const;
 
  private:
   std::vector<bool> absorbed_;
   std::map<ir::NodeId, Epilogue> epilogues_;
   std::map<ir::NodeId, ir::NodeId> choices_;
+  std::map<ir::NodeId, std::vector<ir::NodeId>> takers_;
 };
 
 /// A convolution's input gradient reaches each element from several windows, so no sum is final in registers.

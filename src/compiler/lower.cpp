@@ -350,6 +350,7 @@ class Lowering {
     emit(id, reads, writes, WindowBody(kind, pool.window, reads[0].layout));
     values_.define(id, writes[0]);
     if (choice >= 0) values_.define(choice, writes[1]);
+    for (const NodeId taker : epilogues_.takers_of(id)) lower(taker);
   }
 
   void choosing(NodeId id, const Window& window) {

@@ -19,7 +19,7 @@ std::vector<double> finite_points(Index points) {
   return {0, 0.625, -0.625, 1.5, -1.5};
 }
 
-/// From the constant term up, with room for one root more.
+/// Its first `size` terms, from the constant one up.
 std::vector<double> polynomial_with_roots(const std::vector<double>& roots, Index size) {
   std::vector<double> terms(size);
   terms[0] = 1;
@@ -70,8 +70,7 @@ class Estimate {
     for (const Cut& cut : choice.cuts) {
       const auto places = static_cast<double>(kernel_.extents[cut.place_loop]);
       const auto taps = static_cast<double>(cut.taps);
-      const auto points =
-          static_cast<double>(round_up(kernel_.extents[cut.place_loop], cut.places) / cut.places * cut.points());
+      const auto points = static_cast<double>(divide_up(kernel_.extents[cut.place_loop], cut.places) * cut.points());
       products *= points / (places * taps);
       sizes[x] *= points / (places + taps - 1);
       sizes[w] *= static_cast<double>(cut.points()) / taps;

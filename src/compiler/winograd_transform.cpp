@@ -23,7 +23,8 @@ Transform::Transform(const Kernel& convolution, const Choice& choice, const Cut&
   }
   strides_.resize(dimensions_.size());
   for (auto number = std::ssize(dimensions_) - 1; number >= 0; --number) {
-    strides_[number] = point_stride_;
+    // One of size 1 would share the next one's stride, and so look like a window that overlaps it.
+    strides_[number] = dimensions_[number].size == 1 ? 0 : point_stride_;
     point_stride_ *= dimensions_[number].size;
   }
   // A transform runs through all the points' arrays at once, which must not compete for the same cache sets.
