@@ -1,31 +1,25 @@
 #include "backend/backend.h"
 
-#include "core/hash.h"
+#include "backend/plan_cache.h"
 #include "weft/error.h"
 
 namespace weft {
 namespace {
 
-// Far above what a network needs, yet a host that meets endless new shapes stays small.
-constexpr std::size_t most_cached_plans = 4096;
-constexpr std::size_t most_cached_bytes = std::size_t{64} << 20;
-
-bool matches(const ir::Program& program, const ir::Primitive& primitive, std::span<const ArrayView> operands,
-             const Shape& shape, DType type) {
-  const ir::Node& last = program.nodes.back();
-  if (last.operands.size() != operands.size() || last.type != type || last.shape != shape) return false;
-  for (std::size_t place = 0; place < operands.size(); ++place) {
-    const ir::Node& input = program.nodes[place];
-    const Layout& layout = *operands[place].layout;
-    if (input.type != operands[place].type || input.shape != layout.shape ||
-        std::get<ir::Input>(input.primitive).strides != layout.strides) {
-      return false;
-    }
-  }
-  return last.primitive == primitive;
+ir::Program program_of_one(ir::Node node, std::span<const ArrayView> operands) {
+  ir::Program program;
+  for (const ArrayView& operand : operands) node.operands.push_back(program.add_input(*operand.layout, operand.type));
+  const bool has_result = !ir::is_effect(node.primitive);
+  const ir::NodeId result = program.add(std::move(node));
+  if (has_result) program.outputs.push_back(result);
+  return program;
 }
 
 }  // namespace
+
+Backend::Backend() : plans_(std::make_unique<PlanCache>()) {}
+
+Backend::~Backend() = default;
 
 void Backend::run(Executable& executable, Bindings bindings) {
   const std::scoped_lock lock(turn_);
@@ -35,39 +29,42 @@ void Backend::run(Executable& executable, Bindings bindings) {
 void Backend::run(const ir::Primitive& primitive, std::span<const ArrayView> operands, const Shape& shape, DType type,
                   std::byte* result) {
   const std::scoped_lock lock(turn_);
+  plans_->look_for(operands, shape, type);
+  const ReadyProgram* ready = plans_->find(primitive);
+  if (ready == nullptr) {
+    const ir::Program program = program_of_one({primitive, {}, shape, type}, operands);
+    ready = &plans_->add(primitive, program, load(program));
+  }
+  bind(operands);
+  if (!ir::is_effect(primitive)) bindings_.push_back(result);
+  ready->executable->run(bindings_);
+}
+
+void Backend::run_named(std::string_view name, std::span<const ArrayView> operands,
+                        const std::function<ir::Program()>& describe,
+                        const std::function<std::byte*(const Shape&, DType)>& allocate_result) {
+  const std::scoped_lock lock(turn_);
+  // The name tells the results.
+  const auto start_search = [&] { plans_->look_for(operands, {}, DType::boolean); };
+  start_search();
+  const ReadyProgram* ready = plans_->find(name);
+  if (ready == nullptr) {
+    const ir::Program program = describe();
+    // Describing may have run other plans.
+    start_search();
+    ready = &plans_->add(std::string(name), program, load(program));
+  }
+  bind(operands);
+  for (const auto& [shape, type] : ready->results) bindings_.push_back(allocate_result(shape, type));
+  ready->executable->run(bindings_);
+}
+
+void Backend::bind(std::span<const ArrayView> operands) {
   bindings_.clear();
   for (const ArrayView& operand : operands) bindings_.push_back(operand.data);
-  if (!ir::is_effect(primitive)) bindings_.push_back(result);
-  executable_for(primitive, operands, shape, type).run(bindings_);
 }
 
-Executable& Backend::executable_for(const ir::Primitive& primitive, std::span<const ArrayView> operands,
-                                    const Shape& shape, DType type) {
-  Hash hash;
-  hash.add(ir::hash_of(primitive));
-  hash.add(shape);
-  for (const ArrayView& operand : operands) hash.add(operand.layout->shape);
-  for (auto [entry, end] = cache_.equal_range(hash.value()); entry != end; ++entry) {
-    if (matches(entry->second.program, primitive, operands, shape, type)) return *entry->second.executable;
-  }
-
-  ir::Program program;
-  ir::Node node{primitive, {}, shape, type};
-  for (const ArrayView& operand : operands) node.operands.push_back(program.add_input(*operand.layout, operand.type));
-  const ir::NodeId result = program.add(std::move(node));
-  if (!ir::is_effect(primitive)) program.outputs.push_back(result);
-  std::unique_ptr<Executable> executable = load(program);
-
-  // A plan takes microseconds to make again, so starting afresh costs less than tracking which was used last.
-  if (cache_.size() >= most_cached_plans || cached_bytes_ > most_cached_bytes) forget_plans();
-  cached_bytes_ += executable->bytes();
-  return *cache_.emplace(hash.value(), Entry{std::move(program), std::move(executable)})->second.executable;
-}
-
-void Backend::forget_plans() {
-  cache_.clear();
-  cached_bytes_ = 0;
-}
+void Backend::forget_plans() { plans_->clear(); }
 
 void copy_bytes(Backend& to_device, std::byte* to, Backend& from_device, const std::byte* from, std::size_t bytes) {
   if (bytes == 0) return;

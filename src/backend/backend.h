@@ -6,7 +6,9 @@
 #include <mutex>
 #include <span>
 #include <string>
-#include <unordered_map>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "ir/program.h"
 #include "weft/device.h"
@@ -39,10 +41,19 @@ struct ArrayView {
   DType type;
 };
 
+/// An executable, with the shape and type of each of its results.
+struct ReadyProgram {
+  std::unique_ptr<Executable> executable;
+  std::vector<std::pair<Shape, DType>> results;
+};
+
+class PlanCache;
+
 /// What a device supplies: memory, and a way to run programs. Safe from several threads, which take turns.
 class Backend {
  public:
-  virtual ~Backend() = default;
+  Backend();
+  virtual ~Backend();
 
   virtual std::string id() const = 0;
   virtual std::string description() const = 0;
@@ -69,6 +80,11 @@ class Backend {
   /// `result` is row-major, or null for an effect.
   void run(const ir::Primitive& primitive, std::span<const ArrayView> operands, const Shape& shape, DType type,
            std::byte* result);
+  /// Runs the program that `name` stands for, which `describe` gives when the cache lacks it for these layouts.
+  /// `allocate_result` is called for each result in turn.
+  void run_named(std::string_view name, std::span<const ArrayView> operands,
+                 const std::function<ir::Program()>& describe,
+                 const std::function<std::byte*(const Shape&, DType)>& allocate_result);
 
   /// Keeps other threads from the device while it lasts.
   std::unique_lock<std::recursive_mutex> take_turn() { return std::unique_lock(turn_); }
@@ -78,16 +94,10 @@ class Backend {
   void forget_plans();
 
  private:
-  struct Entry {
-    ir::Program program;
-    std::unique_ptr<Executable> executable;
-  };
-  Executable& executable_for(const ir::Primitive& primitive, std::span<const ArrayView> operands, const Shape& shape,
-                             DType type);
+  void bind(std::span<const ArrayView> operands);
 
   std::recursive_mutex turn_;
-  std::unordered_multimap<std::uint64_t, Entry> cache_;
-  std::size_t cached_bytes_ = 0;
+  std::unique_ptr<PlanCache> plans_;
   std::vector<std::byte*> bindings_;
 };
 
