@@ -1,11 +1,13 @@
 #include "weft/nn/loss.h"
 
+#include <array>
 #include <string>
 
 #include "core/fail.h"
 #include "ops/exponentials.h"
 #include "ops/labels.h"
 #include "ops/operands.h"
+#include "tensor/fused.h"
 #include "weft/ops/activation.h"
 #include "weft/ops/comparison.h"
 #include "weft/ops/reduction.h"
@@ -46,12 +48,19 @@ void refuse_probabilities(std::string_view caller, const Tensor& logits) {
   }
 }
 
-Tensor label_losses(const Tensor& logits, const Tensor& labels) {
-  const Tensor chosen = label_mask("cross_entropy", labels, logits.size(class_axis), class_axis, logits.dtype());
-  const Exponentials parts(logits.detached(), axis_bit(class_axis));
+/// From logits and labels to the losses, then the exponentials, their totals and the labels' mask.
+Tensors label_losses_and_parts(std::span<const Tensor> given) {
+  const Tensor& logits = given[0];
+  const Tensor chosen = label_mask("cross_entropy", given[1], logits.size(class_axis), class_axis, logits.dtype());
+  const Exponentials parts(logits, axis_bit(class_axis));
   // A choice and not a product, since another class's logit may be −∞.
-  const Tensor value = log(parts.total) - sum(where(chosen, parts.shifted, 0), class_axis, {.keep_dims = true});
-  return with_gradient(value, {logits}, {parts.values, parts.total, chosen},
+  const Tensor losses = log(parts.total) - sum(where(chosen, parts.shifted, 0), class_axis, {.keep_dims = true});
+  return {losses, parts.values, parts.total, chosen};
+}
+
+Tensor label_losses(const Tensor& logits, const Tensor& labels) {
+  const Tensors parts = fused_values("labels", std::array{logits.detached(), labels}, label_losses_and_parts);
+  return with_gradient(parts[0], {logits}, {parts.begin() + 1, parts.end()},
                        [](const Tensor& upstream, const Tensors& saved) {
                          return Tensors{multiply_add(saved[0], upstream / saved[1], where(saved[2], -upstream, 0))};
                        });

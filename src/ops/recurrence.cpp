@@ -1,4 +1,5 @@
 #include <array>
+#include <functional>
 #include <span>
 
 #include "core/fail.h"
@@ -6,6 +7,7 @@
 #include "ops/operands.h"
 #include "ops/sequences.h"
 #include "ops/steps.h"
+#include "tensor/fused.h"
 #include "weft/ops/activation.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/comparison.h"
@@ -127,6 +129,60 @@ RecurrentResult unroll(std::string_view caller, const Step& step, const Tensor& 
           {where(has_run, state.hidden, 0), state.cell.defined() ? where(has_run, state.cell, 0) : Tensor()}};
 }
 
+/// What one direction's steps depend on, when the options are the usual ones.
+enum class Given : std::uint8_t { sequence, hidden, cell, input_weights, input_bias, hidden_weights, hidden_bias };
+
+template <class List>
+auto& given_part(List& given, Given which) {
+  return given[static_cast<std::size_t>(which)];
+}
+
+/// The hidden state at each step, and then any last cell.
+Tensor states_of_run(const Kind& kind, bool backwards, std::span<const Tensor> given) {
+  const RecurrentOptions options{.linear_before_reset = kind.keeps_bias_apart};
+  const Tensor& weights = given_part(given, Given::hidden_weights);
+  const Cell cell{options, kind.activations, weights.size(1), weights, given_part(given, Given::hidden_bias)};
+  const auto project = [&](const Tensor& steps) {
+    return linear(steps, given_part(given, Given::input_weights), given_part(given, Given::input_bias));
+  };
+  const auto [outputs, last] = unroll(kind.name, kind.make_step(cell), given_part(given, Given::sequence), project, {},
+                                      {given_part(given, Given::hidden), given_part(given, Given::cell)}, backwards);
+  return kind.has_cell ? concatenate({outputs, last.cell.unsqueeze(0)}) : outputs;
+}
+
+/// Whether a step costs more to dispatch than to compute a second time, as a fused run's gradient does.
+bool repays_fusing(const RecurrentOptions& options, std::span<const Tensor> given) {
+  constexpr Index most_multiplications = Index{1} << 20;
+  const Tensor& sequence = given_part(given, Given::sequence);
+  const Index weights =
+      given_part(given, Given::input_weights).elements() + given_part(given, Given::hidden_weights).elements();
+  return options.activations.empty() && !options.clip && !options.input_forget && !options.lengths.defined() &&
+         sequence.elements() > 0 && weights > 0 && weights <= most_multiplications / sequence.size(1) &&
+         can_fuse(given);
+}
+
+/// As `unroll`, with each run of a few steps as one plan, so that a few plans serve sequences of every length.
+RecurrentResult unroll_fused(const Kind& kind, std::vector<Tensor> given, bool backwards) {
+  constexpr Index run_length = 8;
+  const std::string name = fmt::format("{}{:d}{:d}:", kind.name, backwards, kind.keeps_bias_apart);
+  const std::function<Tensor(std::span<const Tensor>)> formula = std::bind_front(states_of_run, kind, backwards);
+  std::vector<Tensor> runs = runs_of(kind.name, given_part(given, Given::sequence).contiguous(), 0, run_length);
+  for (std::size_t taken = 0; taken < runs.size(); ++taken) {
+    Tensor& run = runs[backwards ? runs.size() - 1 - taken : taken];
+    const Index count = run.size(0);
+    given_part(given, Given::sequence) = run;
+    const Tensor states = fused(name, given, formula);
+    const auto state_at = [&](Index place) { return states.slice(0, place, place + 1).squeeze(0); };
+    given_part(given, Given::hidden) = state_at(backwards ? 0 : count - 1);
+    if (kind.has_cell) given_part(given, Given::cell) = state_at(count);
+    run = states.slice(0, 0, count);
+  }
+  const RecurrentState last{given_part(given, Given::hidden), given_part(given, Given::cell)};
+  if (runs.size() == 1) return {runs[0].clone(), last};
+  const Tensor whole_runs = join_steps(kind.name, std::span(runs).first(runs.size() - 1), 0);
+  return {concatenate({whole_runs.reshape({-1, last.hidden.size(0), last.hidden.size(1)}), runs.back()}), last};
+}
+
 Index direction_count(const RecurrentOptions& options) {
   return options.direction == RecurrentDirection::bidirectional ? 2 : 1;
 }
@@ -228,10 +284,13 @@ RecurrentResult run(const Kind& kind, const Tensor& x, const RecurrentWeights& w
     }
     const Tensor input_weights = own(weights.input);
     const auto project = [&](const Tensor& steps) { return linear(steps, input_weights, bias); };
+    const RecurrentState first{start(options.initial.hidden), kind.has_cell ? start(options.initial.cell) : Tensor()};
+    const bool backwards = direction == 1 || options.direction == RecurrentDirection::reverse;
+    const std::vector given{sequence, first.hidden, first.cell, input_weights, bias, cell.weights, cell.bias};
     const RecurrentResult result =
-        unroll(kind.name, kind.make_step(cell), sequence, project, active,
-               {start(options.initial.hidden), kind.has_cell ? start(options.initial.cell) : Tensor()},
-               direction == 1 || options.direction == RecurrentDirection::reverse);
+        !cell.peepholes.defined() && repays_fusing(options, given)
+            ? unroll_fused(kind, given, backwards)
+            : unroll(kind.name, kind.make_step(cell), sequence, project, active, first, backwards);
     outputs.push_back(result.outputs);
     hidden.push_back(result.state.hidden);
     cells.push_back(result.state.cell);

@@ -19,6 +19,14 @@ Tensor view(const ir::Primitive& primitive, const Tensor& operand, const Shape& 
   return view(primitive, run_now(ir::Cast{}, {&operand, 1}, state.layout.shape, state.type), shape);
 }
 
+/// The operand with which a primitive runs, or null if it runs on the default device.
+const Storage* leading_storage(const ir::Primitive& primitive, std::span<const Tensor> operands) {
+  if (operands.empty() || ir::is<ir::Random>(primitive)) return nullptr;
+  const auto is_on_gpu = [](const Tensor& operand) { return !operand.state().storage->is_on_host; };
+  const auto found = std::ranges::find_if(operands, is_on_gpu);
+  return (found == operands.end() || ir::is<ir::Assign>(primitive) ? operands[0] : *found).state().storage.get();
+}
+
 }  // namespace
 
 Storage::Storage(Device owner, std::size_t size)
@@ -34,10 +42,8 @@ Tensor allocate_tensor(const Device& device, const Shape& shape, DType type) {
 }
 
 Device device_for(const ir::Primitive& primitive, std::span<const Tensor> operands) {
-  if (operands.empty() || ir::is<ir::Random>(primitive)) return default_device();
-  const auto is_on_gpu = [](const Tensor& operand) { return !operand.state().storage->is_on_host; };
-  const auto found = std::ranges::find_if(operands, is_on_gpu);
-  return (found == operands.end() || ir::is<ir::Assign>(primitive) ? operands[0] : *found).device();
+  const Storage* leading = leading_storage(primitive, operands);
+  return leading != nullptr ? leading->device : default_device();
 }
 
 Tensor copy_to(const Device& device, const Tensor& tensor) {
@@ -54,7 +60,10 @@ Tensor run_now(const ir::Primitive& primitive, std::span<const Tensor> operands,
   std::array<ArrayView, 3> few;
   std::vector<ArrayView> many(operands.size() > few.size() ? operands.size() : 0);
   const std::span<ArrayView> views = many.empty() ? std::span(few).first(operands.size()) : std::span(many);
-  const Device device = device_for(primitive, operands);
+  // A reference, because once a process has threads, each copy of a handle costs two atomic operations.
+  const Storage* leading = leading_storage(primitive, operands);
+  std::optional<Device> fallback;
+  const Device& device = leading != nullptr ? leading->device : fallback.emplace(default_device());
   std::vector<Tensor> visitors;
   for (std::size_t place = 0; place < operands.size(); ++place) {
     const bool is_there = operands[place].state().storage->is_reachable_from(device);

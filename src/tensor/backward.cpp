@@ -1,7 +1,10 @@
+#include <array>
 #include <map>
+#include <memory_resource>
 #include <unordered_map>
 
 #include "core/fail.h"
+#include "tensor/gradient_sum.h"
 #include "tensor/gradients.h"
 #include "tensor/primitives.h"
 #include "tensor/trace.h"
@@ -12,8 +15,11 @@ namespace {
 
 using Leaf = std::shared_ptr<TensorState>;
 
-void add_to(Tensor& total, const Tensor& gradient) {
-  total = total.defined() ? primitive::map(Function::add, total, gradient) : gradient;
+/// Nothing, unless this is a slice whose gradient may wait for its neighbours'. In a capture, `join_sums` joins them.
+std::optional<SlicePlace> place_of_slice(const History& history, const Tensor& upstream) {
+  const auto* slice = std::get_if<ir::Slice>(&history.primitive);
+  if (slice == nullptr || slice->step != 1 || is_capturing() || upstream.elements() == 0) return std::nullopt;
+  return SlicePlace{slice->axis, slice->start, history.operands[0].shape[slice->axis]};
 }
 
 /// One walk from a result down to its leaves. It changes no leaf, so one that throws leaves no half-added gradients.
@@ -32,8 +38,10 @@ class BackwardPass {
          state.is_leaf ? result.shared_state() : nullptr);
     while (!pending_.empty()) {
       const auto latest = pending_.extract(pending_.begin());
-      pass_through(*latest.mapped().history, latest.mapped().gradient);
+      pass_through(*latest.mapped().history, latest.mapped().gradient.take());
     }
+    gradients_.reserve(sums_.size());
+    for (auto& [leaf, sum] : sums_) gradients_.emplace_back(std::move(leaf), sum.take());
   }
 
   /// In the order that they were reached.
@@ -46,9 +54,13 @@ class BackwardPass {
 
  private:
   void pass_through(const History& history, const Tensor& upstream) {
+    if (const std::optional<SlicePlace> place = place_of_slice(history, upstream)) {
+      return send(upstream, history.operands[0].history.get(), history.operands[0].leaf, place);
+    }
     std::vector<Tensor> by_rule;
     if (history.rule) {
       std::vector<Tensor> saved;
+      saved.reserve(history.saved_for_rule.size());
       for (const Saved& tensor : history.saved_for_rule) saved.push_back(tensor.get());
       by_rule = history.rule(upstream, saved);
       if (by_rule.size() != history.operands.size()) {
@@ -68,23 +80,31 @@ class BackwardPass {
     }
   }
 
-  void send(const Tensor& gradient, const History* history, const Leaf& leaf) {
+  void send(const Tensor& gradient, const History* history, const Leaf& leaf,
+            const std::optional<SlicePlace>& slice = std::nullopt) {
+    const auto add_to = [&](GradientSum& sum, Tensor term) {
+      slice ? sum.add(std::move(term), *slice) : sum.add(std::move(term));
+    };
     if (history != nullptr) add_to(pending_.try_emplace(history->number, history).first->second.gradient, gradient);
     if (!leaf || !leaf->is_leaf) return;
-    const auto [place, is_new] = places_.try_emplace(leaf.get(), gradients_.size());
-    if (is_new) gradients_.emplace_back(leaf, Tensor());
+    const auto [place, is_new] = places_.try_emplace(leaf.get(), sums_.size());
+    if (is_new) sums_.emplace_back(leaf, GradientSum());
     const bool is_away = !is_capturing() && !gradient.state().storage->is_reachable_from(leaf->storage->device);
-    add_to(gradients_[place->second].second, (is_away ? gradient.to(leaf->storage->device) : gradient).to(leaf->type));
+    add_to(sums_[place->second].second, (is_away ? gradient.to(leaf->storage->device) : gradient).to(leaf->type));
   }
 
   struct Pending {
     explicit Pending(const History* reached) : history(reached) {}
     const History* history;
-    Tensor gradient;
+    GradientSum gradient;
   };
-  std::map<std::uint64_t, Pending, std::greater<>> pending_;
+  /// A small network's walk allocates nothing for its lists.
+  std::array<std::byte, 4096> first_room_;
+  std::pmr::monotonic_buffer_resource room_{first_room_.data(), first_room_.size()};
+  std::pmr::map<std::uint64_t, Pending, std::greater<>> pending_{&room_};
+  std::pmr::vector<std::pair<Leaf, GradientSum>> sums_{&room_};
+  std::pmr::unordered_map<const TensorState*, std::size_t> places_{&room_};
   std::vector<std::pair<Leaf, Tensor>> gradients_;
-  std::unordered_map<const TensorState*, std::size_t> places_;
 };
 
 Tensor collected_by(const Leaf& leaf) {

@@ -21,6 +21,12 @@ DType floating_type(std::string_view caller, const Tensor& a, const Tensor& b) {
   return type;
 }
 
+/// As `to`, with no copy of a handle that has the type already.
+Tensor in_type(Tensor x, DType type) {
+  if (x.dtype() != type) return x.to(type);
+  return x;
+}
+
 Tensor wide_indices(std::string_view caller, const Tensor& indices) {
   if (!is_integer(indices.dtype())) fail("{}: the indices must be integers, not {}", caller, indices.dtype());
   return indices.to(DType::int64);
@@ -43,8 +49,8 @@ Tensor map(Function function, const Tensor& a, const Tensor& b, const Tensor& c)
   const auto used = std::span(operands).first(arity_of(function));
   const bool selects = function == Function::select;
   DType type = used.back().dtype();
-  Shape shape;
-  for (const Tensor& operand : used) shape = broadcast_shapes(name_of(function), shape, operand.shape());
+  Shape shape = a.shape();
+  for (const Tensor& operand : used.subspan(1)) shape = broadcast_shapes(name_of(function), shape, operand.shape());
   for (const Tensor& operand : used.subspan(selects ? 1 : 0)) type = promote(type, operand.dtype());
   if (needs_floating(function) && !is_floating(type)) type = DType::float32;
   if (needs_integers(function) && is_floating(type)) fail("{}: needs integers, not {}", name_of(function), type);
@@ -54,7 +60,7 @@ Tensor map(Function function, const Tensor& a, const Tensor& b, const Tensor& c)
   for (Tensor& operand : used) {
     if (operand.dtype() != working) operand = operand.to(working);
   }
-  if (!is_predicate(function)) return apply(ir::Map{function}, used, shape, working).to(type);
+  if (!is_predicate(function)) return in_type(apply(ir::Map{function}, used, shape, working), type);
   const NoGradients scope;
   return apply(ir::Map{function}, used, shape, working).to(DType::boolean);
 }
@@ -70,7 +76,7 @@ Tensor reduce(Reduction reduction, const Tensor& x, AxisSet axes) {
   const ir::Reduce reduce{reduction, axes};
   const DType type = accumulates(reduction) && !is_floating(x.dtype()) ? DType::int64 : x.dtype();
   const DType working = working_type(type);
-  return apply(reduce, {x.to(working)}, ir::reduced_shape(reduce, x.shape()), working).to(type);
+  return in_type(apply(reduce, {x.to(working)}, ir::reduced_shape(reduce, x.shape()), working), type);
 }
 
 Tensor sum_to(const Tensor& x, const Shape& shape) {
@@ -103,7 +109,7 @@ Tensor contract(std::string_view caller, const Tensor& a, std::string_view a_axe
   const Shape shape = ir::contracted_shape(caller, contract, a.shape(), b.shape());
   const DType type = floating_type(caller, a, b);
   const DType working = working_type(type);
-  return apply(contract, {a.to(working), b.to(working)}, shape, working).to(type);
+  return in_type(apply(contract, {a.to(working), b.to(working)}, shape, working), type);
 }
 
 Tensor convolve(std::string_view caller, const Tensor& x, const Tensor& filters, const Shape& stride,

@@ -269,7 +269,21 @@ TEST(SequenceLayers, DropOutOnlyInTraining) {
   }
 }
 
-// Eager code has no sums to join. The rows fill no tile, part of one, and several with a short one.
+// Eager code takes the steps in runs: here two whole ones and a short one, a single short one, and a single step.
+TEST(SequenceLayers, GradientsMatchDifferencesAcrossRunsOfSteps) {
+  for (const Layer& layer :
+       std::vector<Layer>{LSTM(1, 2, {.bidirectional = true}), LSTM(1, 2, {.sequence = true}),
+                          GRU(1, 2, {.bidirectional = true, .sequence = true}), RNN(1, 2, {.bias = false})}) {
+    layer.to(DType::float64);
+    for (const Index steps : {19, 3, 1}) {
+      std::vector<Tensor> leaves = layer.parameters();
+      const Tensor x = leaves.emplace_back(random_doubles({2, steps, 1}));
+      expect_gradients_match_differences([&] { return layer(x); }, leaves);
+    }
+  }
+}
+
+// The rows fill no tile, part of one, and several with a short one.
 TEST(SequenceLayers, HaveTheSameGradientsWhenCompiled) {
   const Sequential network{Embedding(7, 4),
                            PositionalEncoding(19, 4),
