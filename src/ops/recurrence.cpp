@@ -152,13 +152,14 @@ Tensor states_of_run(const Kind& kind, bool backwards, std::span<const Tensor> g
 
 /// Whether a step costs more to dispatch than to compute a second time, as a fused run's gradient does.
 bool repays_fusing(const RecurrentOptions& options, std::span<const Tensor> given) {
+  constexpr Index most_weights = Index{1} << 15;
   constexpr Index most_multiplications = Index{1} << 20;
   const Tensor& sequence = given_part(given, Given::sequence);
   const Index weights =
       given_part(given, Given::input_weights).elements() + given_part(given, Given::hidden_weights).elements();
   return options.activations.empty() && !options.clip && !options.input_forget && !options.lengths.defined() &&
-         sequence.elements() > 0 && weights > 0 && weights <= most_multiplications / sequence.size(1) &&
-         can_fuse(given);
+         sequence.elements() > 0 && weights > 0 && weights <= most_weights &&
+         weights <= most_multiplications / sequence.size(1) && can_fuse(given);
 }
 
 /// As `unroll`, with each run of a few steps as one plan, so that a few plans serve sequences of every length.
