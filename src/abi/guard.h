@@ -17,21 +17,31 @@ class StandardArithmetic {
  public:
   StandardArithmetic() noexcept : is_changed_(!is_in_force()) {
     if (!is_changed_) return;
+    host_vector_state_ = exchange_vector_state(standard_vector_modes);
     std::fegetenv(&host_);
     std::fesetenv(FE_DFL_ENV);
-#if defined(__x86_64__)
-    // MinGW's `fesetenv` has left the vector unit as it was.
-    _mm_setcsr(standard_vector_modes);
-#endif
   }
   ~StandardArithmetic() {
-    if (is_changed_) std::fesetenv(&host_);
+    if (!is_changed_) return;
+    std::fesetenv(&host_);
+    exchange_vector_state(host_vector_state_);
   }
   StandardArithmetic(const StandardArithmetic&) = delete;
   StandardArithmetic& operator=(const StandardArithmetic&) = delete;
 
  private:
   static constexpr unsigned vector_modes = 0xFFC0, standard_vector_modes = 0x1F80;
+
+  /// MinGW's `fesetenv` neither resets nor restores it.
+  static unsigned exchange_vector_state(unsigned state) noexcept {
+#if defined(__x86_64__)
+    const unsigned before = _mm_getcsr();
+    _mm_setcsr(state);
+    return before;
+#else
+    return state;
+#endif
+  }
 
   /// On x86, saving and restoring the environment takes longer than a small network does.
   static bool is_in_force() noexcept {
@@ -47,6 +57,7 @@ class StandardArithmetic {
 
   bool is_changed_;
   std::fenv_t host_;
+  unsigned host_vector_state_ = 0;
 };
 
 /// What `work` returns, in standard arithmetic. If it throws, what `on_failure` returns for the exception.

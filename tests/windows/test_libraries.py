@@ -61,7 +61,7 @@ class Libraries(InFolder):
         rows = self.linux_weft("predict", "m.safetensors", "--data", "bars.csv").splitlines()[1:]
         self.assertEqual(len(rows), 195)
         for forecast, row in zip(forecasts.split(), rows, strict=True):
-            self.assertAlmostEqual(float(forecast), float(row.split(",")[-1]), delta=1e-6)
+            self.assertAlmostEqual(float(forecast), float(row.split(",")[0]), delta=1e-6)
 
     def test_a_host_has_its_own_threads_letters_and_arithmetic(self) -> None:
         model, copy = f"{ODD}.safetensors", f"{ODD} 2.safetensors"
