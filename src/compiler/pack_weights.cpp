@@ -10,8 +10,6 @@
 namespace weft {
 namespace {
 
-/// As many as the widest inner loop takes at once.
-constexpr Index panel_vectors = 4;
 /// Weights this small stay in the first-level cache, in any order.
 constexpr Index few_weight_bytes = 16 << 10;
 
@@ -60,7 +58,8 @@ class WeightPacker {
 
   /// Large weights lie a panel of features after another, so that each is one run of memory.
   void add_in_panels(Kernel kernel) {
-    const Index width = panel_vectors * lanes_;
+    // As many as the inner loop takes at once, which is fewer in AVX2's sixteen registers.
+    const Index width = (machine_.vector_bytes == 32 ? 2 : 4) * lanes_;
     const Index features = kernel.extents[across_];
     const Index bytes = elements_met(kernel, kernel.reads[place_]) * static_cast<Index>(size_of(type_));
     if (features <= width || bytes <= few_weight_bytes || kernel.reads[1 - place_].strides[across_] != 0)

@@ -160,6 +160,8 @@ class Bands {
         const Access& array = choice_.operand(kernel, role);
         if (array.strides[loop] == 0) cost += (role == w ? 5 : 24) * static_cast<double>(elements_met(kernel, array));
       }
+      // Halves of a panel of weights share its pages, and narrow the inner loop.
+      if (kernel.writes[0].strides[loop] == 1) cost *= 1.2;
       if (!best || cost < std::get<0>(*best)) best = {cost, loop, first * unit};
     }
     if (!best) return add_bands(kernel, choice_.cuts);
