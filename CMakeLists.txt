@@ -42,9 +42,12 @@ set_source_files_properties(${describing_sources} ${onnx_source} PROPERTIES COMP
                             $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 file(GLOB_RECURSE exchange_sources src/exchange/*.cpp)
 weft_use_onnx_messages(${exchange_sources} ${onnx_source})
-# Highway includes the first again for each instruction set, and cuBLAS's names clash with cuDNN's.
-set_source_files_properties(src/backend/cpu/simd.cpp src/backend/cuda/matrix_products.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Highway includes the first two again for each instruction set, and cuBLAS's names clash with cuDNN's.
+set_source_files_properties(src/backend/cpu/simd.cpp src/backend/cpu/element_loops.cpp
+                            src/backend/cuda/matrix_products.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# GCC vectorizes a saturating cast only if no lane can trap.
+set_source_files_properties(src/backend/cpu/element_loops.cpp PROPERTIES COMPILE_OPTIONS
+                            $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
 weft_units(library_sources ${library_sources})
 add_library(weft STATIC ${library_sources} ${onnx_source})
 add_library(weft::weft ALIAS weft)

@@ -30,15 +30,21 @@ class IndexedRoutine final : public Routine {
     slice_ = take_axis(axes, false);
     picks_ = take_axis(axes, true);
     lookahead_ = std::min<Index>((slice_.extent - 1) * size_, 96);
+    // Where a slice is not a run in the table, its elements are as far apart as the picks, so those go innermost.
+    const bool is_scattered = slice_.strides[body.scatters ? destination : source] != 1 && body.stride == 1;
+    if (slice_.extent == 1 || (is_scattered && picks_.extent >= std::min<Index>(slice_.extent, 16))) {
+      axes.push_back(slice_);
+      singly_ = body.scatters ? scatter_loop(body.reduction, type) : gather_loop(type);
+    }
     walk_ = Walk(std::move(axes), element_sizes(kernel, plan));
     block_ = body.scatters ? merge_loop(body.reduction, type, type, false) : copy_loop(type, simd);
-    if (!body.scatters && size_ >= 4 && picks_.strides[destination] == 1 &&
-        (slice_.strides[source] == 1 || slice_.extent == 1)) {
+    if (!body.scatters && size_ >= 4 && picks_.strides[destination] == 1 && slice_.strides[source] == 1) {
       transpose_ = simd.of(type).transpose;
     }
   }
 
   void run(const Call& call) const override {
+    if (singly_ != nullptr) return move_elements(call);
     std::byte** at = call.operands;
     walk_.run(at, [&](AxisSet /*moved*/) {
       constexpr Index group = 64;
@@ -73,6 +79,21 @@ class IndexedRoutine final : public Routine {
   }
 
  private:
+  void move_elements(const Call& call) const {
+    std::byte** at = call.operands;
+    walk_.run(at, [&](AxisSet /*moved*/) {
+      const PickTask task{at[destination],
+                          at[source],
+                          reinterpret_cast<const Index*>(at[indices]),
+                          body_.stride,
+                          picks_.strides[body_.scatters ? source : destination],
+                          picks_.strides[indices],
+                          picks_.extent,
+                          body_.size};
+      if (!singly_(task)) call.fault->raise(body_.fault);
+    });
+  }
+
   IndexedBody body_;
   Index size_;
   /// Into a slice's second cache line, if it has one.
@@ -80,6 +101,7 @@ class IndexedRoutine final : public Routine {
   Walk walk_;
   Axis slice_, picks_;
   BlockLoop block_;
+  PickLoop singly_ = nullptr;
   /// Set where the picked slices go side by side, as the rows of a tile do.
   TransposeLoop transpose_ = nullptr;
 };

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include <utility>
 
 #include "backend/cpu/nest.h"
 #include "backend/cpu/routine.h"
@@ -51,9 +52,8 @@ class ScanRoutine final : public Routine {
 
 /// An unsigned number that has the element's place in the order, so that one sort serves all types.
 template <class T>
-std::uint64_t key_of(const std::byte* address) {
+std::uint64_t key_of(T element) {
   constexpr std::uint64_t sign = std::uint64_t{1} << 63;
-  const T element = *reinterpret_cast<const T*>(address);
   if constexpr (std::is_integral_v<T>) {
     return static_cast<std::uint64_t>(element) ^ (std::is_signed_v<T> ? sign : 0);
   } else {
@@ -64,42 +64,74 @@ std::uint64_t key_of(const std::byte* address) {
   }
 }
 
+/// The position breaks ties, so a sort that allocates nothing is stable.
+struct SortEntry {
+  std::uint64_t key;
+  Index position;
+  auto operator<=>(const SortEntry&) const = default;
+};
+
+void replace_last_in_order(std::span<SortEntry> heap, SortEntry entry) {
+  std::ranges::pop_heap(heap);
+  heap.back() = entry;
+  std::ranges::push_heap(heap);
+}
+
+/// Fills `entries` with those of a line that come first, in no order.
+template <class T, bool descending>
+void choose_entries(std::span<SortEntry> entries, const std::byte* start, Index length, Index stride) {
+  const T* line = reinterpret_cast<const T*>(start);
+  const auto entry_at = [&](Index position) {
+    const std::uint64_t key = key_of(line[position * stride]);
+    return SortEntry{descending ? ~key : key, position};
+  };
+  const auto number_at = [&](Index position) {
+    return convert<std::conditional_t<std::is_same_v<T, Half>, float, T>>(line[position * stride]);
+  };
+  Index position = 0;
+  for (; position < std::ssize(entries); ++position) entries[position] = entry_at(position);
+  if (position == length) return;
+  std::ranges::make_heap(entries);
+  for (; position < length; ++position) {
+    // Most elements lose to the last one chosen, which takes no key to see. A NaN on either side ends the search.
+    const auto bar = number_at(entries.front().position);
+    while (descending ? number_at(position) <= bar : number_at(position) >= bar) {
+      if (++position == length) return;
+    }
+    if (const SortEntry entry = entry_at(position); entry < entries.front()) replace_last_in_order(entries, entry);
+  }
+}
+
 class SortRoutine final : public Routine {
  public:
-  SortRoutine(const SortBody& body, const Kernel& kernel, const Plan& plan)
-      : body_(body), walk_(nest_of(kernel, line_write), element_sizes(kernel, plan)) {
-    const DType type = plan.buffer_of(kernel.reads[line_read]).type;
-    read_step_ = body.read_stride * static_cast<Index>(size_of(type));
-    key_of_ = with_element_type(type, []<class T>(T /*element*/) { return &key_of<T>; });
+  SortRoutine(const SortBody& body, Kernel kernel, const Plan& plan) : body_(body), wanted_(body.length) {
+    // A loop that cannot be divided runs along the places that are wanted, if those are not all.
+    for (int loop = 0; loop < std::ssize(kernel.extents); ++loop) {
+      if (!contains(kernel.divisible, loop)) wanted_ = std::exchange(kernel.extents[loop], 1);
+    }
+    walk_ = Walk(nest_of(kernel, line_write), element_sizes(kernel, plan));
+    choose_ = with_element_type(plan.buffer_of(kernel.reads[line_read]).type, [&]<class T>(T /*element*/) {
+      return body.descending ? choose_entries<T, true> : choose_entries<T, false>;
+    });
   }
 
-  Index scratch_bytes() const override { return body_.length * Index{sizeof(Entry)}; }
+  Index scratch_bytes() const override { return wanted_ * Index{sizeof(SortEntry)}; }
 
   void run(const Call& call) const override {
-    const std::span entries(reinterpret_cast<Entry*>(call.scratch), body_.length);
+    const std::span entries(reinterpret_cast<SortEntry*>(call.scratch), wanted_);
     walk_.run(call.operands, [&](AxisSet /*moved*/) {
-      for (Index position = 0; position < body_.length; ++position) {
-        const std::uint64_t key = key_of_(call.operands[line_read] + position * read_step_);
-        entries[position] = {body_.descending ? ~key : key, position};
-      }
+      choose_(entries, call.operands[line_read], body_.length, body_.read_stride);
       std::ranges::sort(entries);
       auto* order = reinterpret_cast<Index*>(call.operands[line_write]);
-      for (Index place = 0; place < body_.length; ++place) order[place * body_.write_stride] = entries[place].position;
+      for (Index place = 0; place < wanted_; ++place) order[place * body_.write_stride] = entries[place].position;
     });
   }
 
  private:
-  /// The position breaks ties, so a sort that allocates nothing is stable.
-  struct Entry {
-    std::uint64_t key;
-    Index position;
-    auto operator<=>(const Entry&) const = default;
-  };
-
   SortBody body_;
+  Index wanted_;
   Walk walk_;
-  Index read_step_;
-  std::uint64_t (*key_of_)(const std::byte*);
+  void (*choose_)(std::span<SortEntry>, const std::byte*, Index, Index);
 };
 
 }  // namespace

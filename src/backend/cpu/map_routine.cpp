@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backend/cpu/distance_routine.h"
 #include "backend/cpu/routine.h"
 #include "backend/cpu/strip_steps.h"
 
@@ -24,6 +25,32 @@ struct Strip {
     const std::array<const std::byte*, 4> arguments{at(step.from[0]), at(step.from[1]), at(step.from[2]),
                                                     at(step.from[3])};
     step.loop(at(step.to), arguments.data(), step.repeats, count(step.is_single));
+  }
+
+  void operator()(const SequenceStep& sequence) const {
+    std::array<Turn, SequenceStep::most_links> turns;
+    Turn* turn = turns.data();
+    for (const auto& [step, form, starts, is_stored] : sequence.links) {
+      std::byte* result = at(step.to);
+      const std::byte* upcoming = at(step.from[upcoming_argument]);
+      *turn++ = {form,
+                 starts ? at(step.from[turn_forms[form].held]) : nullptr,
+                 is_stored ? result : nullptr,
+                 upcoming != result ? upcoming : nullptr,
+                 {at(step.from[0]), at(step.from[1]), at(step.from[2])}};
+    }
+    // A block is a power of two.
+    const Index rest = rows * columns & (sequence.block - 1);
+    const Index done = rows * columns - rest;
+    sequence.loop(turns.data(), turn, done);
+    if (rest == 0) return;
+    for (const SequenceStep::Link& link : sequence.links) {
+      const ApplyStep& step = link.step;
+      std::array<const std::byte*, 4> arguments;
+      for (unsigned place = 0; place < arguments.size(); ++place)
+        arguments[place] = at(step.from[place]) + ((step.repeats >> place & 1U) == 0 ? done * sizeof(float) : 0);
+      step.loop(at(step.to) + done * sizeof(float), arguments.data(), step.repeats, rest);
+    }
   }
 
   void operator()(const ChainStep& step) const {
@@ -119,6 +146,7 @@ class MapRoutine final : public Routine {
 }  // namespace
 
 std::unique_ptr<Routine> make_routine(const MapBody& body, const Kernel& kernel, const Plan& plan, const Simd& simd) {
+  if (auto distances = make_distance_routine(body, kernel, plan, simd)) return distances;
   return std::make_unique<MapRoutine>(body, kernel, plan, simd);
 }
 

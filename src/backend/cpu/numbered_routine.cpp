@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "backend/cpu/element_loops.h"
 #include "backend/cpu/nest.h"
 #include "backend/cpu/routine.h"
 #include "backend/cpu/scalar_loops.h"

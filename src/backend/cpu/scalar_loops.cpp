@@ -1,83 +1,14 @@
 #include "backend/cpu/scalar_loops.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "core/element.h"
 
 namespace weft::cpu {
 namespace {
-
-/// The basic functions on one integer. They work in 64 unsigned bits, where overflow is defined.
-namespace integer {
-
-using Bits = std::uint64_t;
-
-// clang-format off
-template <class T> T number(T /*like*/, double value) { return static_cast<T>(value); }
-template <class T> T as_number(T value) { return value; }
-template <class T> T add(T a, T b) { return static_cast<T>(static_cast<Bits>(a) + static_cast<Bits>(b)); }
-template <class T> T subtract(T a, T b) { return static_cast<T>(static_cast<Bits>(a) - static_cast<Bits>(b)); }
-template <class T> T multiply(T a, T b) { return static_cast<T>(static_cast<Bits>(a) * static_cast<Bits>(b)); }
-template <class T> T multiply_add(T a, T b, T c) { return add(multiply(a, b), c); }
-template <class T> T negate(T x) { return subtract(T{0}, x); }
-template <class T> T equal(T a, T b) { return a == b; }
-template <class T> T not_equal(T a, T b) { return a != b; }
-template <class T> T less(T a, T b) { return a < b; }
-template <class T> T less_equal(T a, T b) { return a <= b; }
-template <class T> T select(T condition, T a, T b) { return condition != 0 ? a : b; }
-template <class T> T abs(T x) { return select(less(x, T{0}), negate(x), x); }
-template <class T> T minimum(T a, T b) { return std::min(a, b); }
-template <class T> T maximum(T a, T b) { return std::max(a, b); }
-template <class T> T at_least(T x, double limit) { return std::max(x, number(x, limit)); }
-template <class T> T bit_and(T a, T b) { return a & b; }
-template <class T> T bit_or(T a, T b) { return a | b; }
-template <class T> T bit_xor(T a, T b) { return a ^ b; }
-template <class T> T bit_count(T x) { return static_cast<T>(std::popcount(static_cast<std::make_unsigned_t<T>>(x))); }
-template <class T> bool keeps_bits(T shift) { return static_cast<Bits>(shift) < 8 * sizeof(T); }
-template <class T> T shift_left(T x, T shift) { return keeps_bits(shift) ? static_cast<T>(static_cast<Bits>(x) << shift) : 0; }
-template <class T> T shift_right(T x, T shift) { return keeps_bits(shift) ? x >> shift : negate(less(x, T{0})); }
-// clang-format on
-
-template <class T>
-T divide(T a, T b) {
-  if (b == 0) return 0;
-  // The lowest number over −1 would trap.
-  return std::is_signed_v<T> && b == static_cast<T>(-1) ? negate(a) : static_cast<T>(a / b);
-}
-
-template <class T>
-T remainder(T a, T b) {
-  return b == 0 ? 0 : subtract(a, multiply(divide(a, b), b));
-}
-
-#define WEFT_FORMULA inline
-#include "ir/formulas.inc"
-
-}  // namespace integer
-
-template <class T, auto function, std::size_t... place>
-void apply(std::byte* result, const std::byte* const* arguments, unsigned repeats, Index count) {
-  const std::array from{reinterpret_cast<const T*>(arguments[place])...};
-  const std::array moves{Index{(repeats >> place & 1U) == 0}...};
-  T* to = reinterpret_cast<T*>(result);
-  for (Index at = 0; at < count; ++at) to[at] = function(from[place][at * moves[place]]...);
-}
-
-template <class T, auto function, std::size_t... place>
-ApplyLoop apply_loop(std::index_sequence<place...> /*places*/) {
-  return apply<T, function, place...>;
-}
-
-template <class From, class To>
-void cast(std::byte* result, const std::byte* const* arguments, unsigned /*repeats*/, Index count) {
-  const auto* from = reinterpret_cast<const From*>(arguments[0]);
-  auto* to = reinterpret_cast<To*>(result);
-#pragma omp simd
-  for (Index at = 0; at < count; ++at) to[at] = convert<To>(from[at]);
-}
 
 template <class From, class To, class Combine>
 void for_each_pair(const BlockTask& task, Combine combine) {
@@ -105,10 +36,11 @@ void overwrite(const BlockTask& task) {
 
 template <Reduction reduction, class T>
 T fold(T total, T value) {
-  if constexpr (reduction == Reduction::sum && std::is_integral_v<T>) return integer::add(total, value);
-  if constexpr (reduction == Reduction::sum) return total + value;
-  if constexpr (reduction == Reduction::product && std::is_integral_v<T>) return integer::multiply(total, value);
-  if constexpr (reduction == Reduction::product) return total * value;
+  // Integers wrap around, which is defined for unsigned ones.
+  using Wide = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
+  if constexpr (reduction == Reduction::sum) return static_cast<T>(static_cast<Wide>(total) + static_cast<Wide>(value));
+  if constexpr (reduction == Reduction::product)
+    return static_cast<T>(static_cast<Wide>(total) * static_cast<Wide>(value));
   const bool wins = reduction == Reduction::maximum ? total < value : value < total;
   return wins || std::isnan(value) ? value : total;
 }
@@ -148,6 +80,32 @@ void scan_block(const BlockTask& task) {
   }
 }
 
+/// Calls `move` with each pick's place in the table, and its place in the other array.
+template <class Move>
+bool for_each_pick(PickTask task, Move move) {
+#pragma GCC unroll 4
+  for (Index pick = 0; pick < task.count; ++pick) {
+    const Index index = task.indices[pick * task.index_stride];
+    if (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(task.size)) return false;
+    move(index * task.table_stride, pick * task.other_stride);
+  }
+  return true;
+}
+
+template <Index size>
+bool gather_picks(const PickTask& task) {
+  return for_each_pick(task, [to = task.to, from = task.from](Index picked, Index other) {
+    std::memcpy(to + other * size, from + picked * size, size);
+  });
+}
+
+template <Reduction reduction, class T>
+bool scatter_picks(const PickTask& task) {
+  T* to = reinterpret_cast<T*>(task.to);
+  const T* from = reinterpret_cast<const T*>(task.from);
+  return for_each_pick(task, [=](Index picked, Index other) { to[picked] = fold<reduction>(to[picked], from[other]); });
+}
+
 /// Gives `choose` a zero of the type that arithmetic on `type` is done in.
 template <class Loop, class Choose>
 Loop for_arithmetic_type(DType type, Choose choose) {
@@ -163,7 +121,7 @@ Loop for_arithmetic_type(DType type, Choose choose) {
 }
 
 template <class Choose>
-BlockLoop for_reduction(Reduction reduction, Choose choose) {
+auto for_reduction(Reduction reduction, Choose choose) {
   using enum Reduction;
   if (reduction == sum) return choose(std::integral_constant<Reduction, sum>{});
   if (reduction == product) return choose(std::integral_constant<Reduction, product>{});
@@ -173,37 +131,19 @@ BlockLoop for_reduction(Reduction reduction, Choose choose) {
 
 }  // namespace
 
-ApplyLoop integer_apply_loop(Function function, DType type) {
-  return for_arithmetic_type<ApplyLoop>(type, [&]<class T>(T /*element*/) -> ApplyLoop {
-    if constexpr (std::is_integral_v<T>) {
-#define WEFT_LOOP(name, arity) apply_loop<T, integer::name<T>>(std::make_index_sequence<arity>{}),
-      return std::array{WEFT_ARITHMETIC_FUNCTIONS(WEFT_LOOP) WEFT_INTEGER_FUNCTIONS(WEFT_LOOP)}.at(
-          static_cast<std::size_t>(function));
-#undef WEFT_LOOP
-    }
-    return nullptr;
-  });
-}
-
-ApplyLoop cast_loop(DType from, DType to) {
-  return with_element_type(from, [&]<class From>(From /*element*/) {
-    return with_element_type(to, []<class To>(To /*element*/) -> ApplyLoop { return cast<From, To>; });
-  });
-}
-
-ZeroSearch zero_search(DType type, const Simd& simd) {
-  if (type >= DType::float32) return simd.of(type).any_zero;
-  return with_element_type(type, []<class T>(T /*element*/) -> ZeroSearch {
-    return [](const std::byte* values, Index count) {
-      const auto* first = reinterpret_cast<const T*>(values);
-      return !std::all_of(first, first + count, convert<bool, T>);
-    };
-  });
-}
-
 BlockLoop copy_loop(DType type, const Simd& simd) {
   if (size_of(type) == 1) return overwrite<std::uint8_t, std::uint8_t>;
   return size_of(type) == 2 ? overwrite<std::uint16_t, std::uint16_t> : simd.of(type).copy;
+}
+
+PickLoop gather_loop(DType type) {
+  return with_element_type(type, []<class T>(T /*element*/) -> PickLoop { return gather_picks<sizeof(T)>; });
+}
+
+PickLoop scatter_loop(Reduction reduction, DType type) {
+  return for_arithmetic_type<PickLoop>(type, [&]<class T>(T /*element*/) {
+    return for_reduction(reduction, [](auto kind) -> PickLoop { return scatter_picks<kind(), T>; });
+  });
 }
 
 BlockLoop scan_loop(Reduction reduction, DType type) {

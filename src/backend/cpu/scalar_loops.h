@@ -5,15 +5,23 @@
 // Plain loops, for the element types and strides that have no vector loop.
 namespace weft::cpu {
 
-/// An arithmetic or bitwise function on integers or booleans. Results wrap around.
-ApplyLoop integer_apply_loop(Function function, DType type);
-ApplyLoop cast_loop(DType from, DType to);
-
-// These three give the vector loop where there is one.
-ZeroSearch zero_search(DType type, const Simd& simd);
+// These two give the vector loop where there is one.
 /// Gives an element for each row, or for each column.
 BlockLoop fold_loop(Reduction reduction, DType type, bool along_rows, const Simd& simd);
 BlockLoop copy_loop(DType type, const Simd& simd);
+
+/// A gather or a scatter of single elements. The table is the source of one, and the destination of the other.
+struct PickTask {
+  std::byte* to;
+  const std::byte* from;
+  const Index* indices;
+  Index table_stride, other_stride, index_stride;
+  Index count, size;
+};
+/// Stops and gives false at an index outside 0 to `size` − 1.
+using PickLoop = bool (*)(const PickTask&);
+PickLoop gather_loop(DType type);
+PickLoop scatter_loop(Reduction reduction, DType type);
 
 /// Writes the running sums or products down each column. Those of float32 are kept in float64.
 BlockLoop scan_loop(Reduction reduction, DType type);

@@ -41,9 +41,11 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 #include "backend/cpu/simd/apply.inc"
 #include "backend/cpu/simd/copy.inc"
+#include "backend/cpu/simd/distances.inc"
 #include "backend/cpu/simd/fold.inc"
 #include "backend/cpu/simd/numbered.inc"
 #include "backend/cpu/simd/product.inc"
+#include "backend/cpu/simd/sequence.inc"
 #include "backend/cpu/simd/window.inc"
 
 template <class T>
@@ -53,6 +55,8 @@ FloatLoops float_loops() {
       .lanes = lanes<T>,
       .apply = apply_loops<T>(),
       .chain = chain_loops<T>(std::make_index_sequence<chains.size()>{}),
+      .sequence = sequence_loop<T>(),
+      .distances = distances<T>,
       .any_zero = any_zero<T>,
       .any_not_finite = any_not_finite<T>,
       .fold_rows = {fold_rows<T, sum>, fold_rows<T, maximum>, fold_rows<T, minimum>, fold_rows<T, Reduction::product>},

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "backend/cpu/chains.h"
+#include "backend/cpu/turns.h"
 #include "compiler/kernel.h"
 
 // The inner loops that each instruction set compiles for itself, and what they take. All that decides which loop runs
@@ -18,6 +19,8 @@ constexpr int upcoming_argument = 3;
 
 /// A chain over a run. `places` has four addresses for each link: its result's, and its arguments'.
 using ChainLoop = void (*)(std::byte* const* places, Index count);
+/// Takes each block of a run through all the turns. `count` is a multiple of `sequence_vectors` vectors.
+using SequenceLoop = void (*)(const Turn* first, const Turn* end, Index count);
 using ZeroSearch = bool (*)(const std::byte* values, Index count);
 
 struct Strides {
@@ -96,11 +99,26 @@ struct WindowTask {
   const WindowBody* body;
 };
 
+/// result[row][column] = Σ (a[row][term] − b[term][column])². The rows of `b` can be read up to a whole 256 bytes.
+struct DistanceTask {
+  const std::byte* a;
+  Strides a_strides;
+  const std::byte* b;
+  std::byte* result;
+  Index b_stride, result_stride;
+  Index rows, columns, terms;
+  /// Whether the result may go past the caches.
+  bool streams;
+};
+
 struct FloatLoops {
   Index lanes;
   /// Null for the functions of integers.
   std::array<ApplyLoop, function_count> apply;
   std::array<ChainLoop, chains.size()> chain;
+  /// Null where the elements' type or the instruction set would gain too little.
+  SequenceLoop sequence;
+  void (*distances)(const DistanceTask&);
   ZeroSearch any_zero, any_not_finite;
   /// By reduction. `from` has contiguous rows; one writes an element for each row and the other for each column.
   std::array<BlockLoop, 4> fold_rows, fold_columns;

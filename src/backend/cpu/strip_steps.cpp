@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/cpu/cache_lines.h"
+#include "backend/cpu/element_loops.h"
 #include "backend/cpu/scalar_loops.h"
 
 namespace weft::cpu {
@@ -54,6 +55,7 @@ class StepWriter {
     }
     join_chains();
     share_out_prefetching();
+    join_sequences(result_, body_, strips_.height * strips_.width, simd_);
     return std::move(result_);
   }
 
@@ -125,18 +127,23 @@ class StepWriter {
   }
 
   void release(const Held& held) {
-    if (held.in_register) free_registers_.push_back(held.place);
+    // A sequence reads a single element again for each block, after its later steps have written earlier blocks.
+    if (held.in_register && !Strips::is_single(held.strides)) free_registers_.push_back(held.place);
   }
 
   Held operand(int number) const { return {{number}, strips_.strides_of(number)}; }
   DType type_of(int value) const { return body_.instructions[value].type; }
   bool is_result(int value) const { return std::ranges::count(body_.results, value, &MapBody::Result::value) > 0; }
 
-  /// `value` is the instruction that an `ApplyStep` computes.
   template <class Step>
-  void add(Step step, int value = -1) {
+  void add(Step step) {
     result_.steps.emplace_back(std::move(step));
-    value_of_step_.push_back(value);
+  }
+
+  /// The instruction that a step computes, or −1.
+  int value_of_step(std::size_t number) const {
+    const auto* step = std::get_if<ApplyStep>(&result_.steps[number]);
+    return step != nullptr ? step->value : -1;
   }
 
   void copy(int value, const Held& to) {
@@ -172,7 +179,7 @@ class StepWriter {
 
   void compute(int value) {
     const Instruction& instruction = body_.instructions[value];
-    ApplyStep step{.loop = loop_for(instruction), .is_single = true};
+    ApplyStep step{.loop = loop_for(instruction), .is_single = true, .value = value};
     for (int place = 0; place < instruction.arity(); ++place) {
       const Held& argument = readable(instruction.arguments[place]);
       step.from[place] = argument.place;
@@ -191,7 +198,7 @@ class StepWriter {
       held_[value] = new_register(step.is_single ? Strides{0, 0} : register_strides);
     }
     step.to = step.from[upcoming_argument] = held_[value].place;
-    add(step, value);
+    add(step);
   }
 
   /// Then the check searches the argument itself, which saves a pass over every gradient.
@@ -244,8 +251,10 @@ class StepWriter {
 
   /// Whether the steps from `first` on are this chain.
   bool matches(const Chain& chain, std::size_t first) const {
-    if (first + chain.length > value_of_step_.size()) return false;
-    const std::span values(value_of_step_.data() + first, chain.length);
+    if (first + chain.length > result_.steps.size()) return false;
+    std::array<int, Chain::most_links> room{};
+    const std::span values(room.data(), chain.length);
+    for (int number = 0; number < chain.length; ++number) values[number] = value_of_step(first + number);
     for (int number = 0; number < chain.length; ++number) {
       const Chain::Link& link = chain.links[number];
       const int value = values[number];
@@ -275,7 +284,7 @@ class StepWriter {
         joined.push_back(result_.steps[first++]);
         continue;
       }
-      ChainStep whole{simd_.of(type_of(value_of_step_[first])).chain[chain - chains.begin()], {}};
+      ChainStep whole{simd_.of(type_of(value_of_step(first))).chain[chain - chains.begin()], {}};
       for (int link = 0; link < chain->length; ++link) {
         const auto& step = std::get<ApplyStep>(result_.steps[first++]);
         whole.places.insert(whole.places.end(), {step.to, step.from[0], step.from[1], step.from[2]});
@@ -315,7 +324,6 @@ class StepWriter {
   std::vector<int> last_use_;
   std::vector<std::vector<int>> writes_after_;
   std::vector<Place> free_registers_;
-  std::vector<int> value_of_step_;
   StripSteps result_;
 };
 

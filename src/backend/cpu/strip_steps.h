@@ -22,6 +22,23 @@ struct ApplyStep {
   unsigned repeats;
   /// Every argument is one element for the whole strip, and so is the result.
   bool is_single;
+  /// The instruction that it computes.
+  int value;
+};
+
+/// Neighbouring steps as one sequence. What its blocks leave of a strip goes through them one by one.
+struct SequenceStep {
+  static constexpr std::size_t most_links = 16;
+  struct Link {
+    ApplyStep step;
+    int form;
+    /// Whether the held argument comes from memory, and whether the result goes there.
+    bool starts, is_stored = true;
+  };
+  SequenceLoop loop;
+  /// The number of elements in a block.
+  Index block;
+  std::vector<Link> links;
 };
 
 struct ChainStep {
@@ -65,7 +82,7 @@ struct CheckStep {
 
 /// What the interpreter does to each strip.
 struct StripSteps {
-  std::vector<std::variant<ApplyStep, ChainStep, CopyStep, FoldStep, ClaimStep, CheckStep>> steps;
+  std::vector<std::variant<ApplyStep, SequenceStep, ChainStep, CopyStep, FoldStep, ClaimStep, CheckStep>> steps;
   Index scratch_bytes = 0;
 };
 
@@ -73,5 +90,8 @@ struct StripSteps {
 /// loop over runs.
 StripSteps write_steps(const MapBody& body, const Kernel& kernel, const Plan& plan, const Strips& strips,
                        const Simd& simd);
+
+/// Joins steps into sequences, where a strip of `elements` fills a block and that saves trips through memory.
+void join_sequences(StripSteps& steps, const MapBody& body, Index elements, const Simd& simd);
 
 }  // namespace weft::cpu

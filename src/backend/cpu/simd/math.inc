@@ -60,7 +60,7 @@ struct Exponential {
     // Adding this rounds to a whole number, and leaves it in the lowest bits with the exponent's bias.
     const V rounder = number(x, 0x1.8p23 + 127);
     const V rounded = multiply_add(x, number(x, std::numbers::log2e), rounder);
-    const V n = subtract(rounded, rounder);
+    n = subtract(rounded, rounder);
     // ln 2 in two parts, the first so short that its product is exact.
     const V rest = multiply_add(n, number(x, 0.693359375 - std::numbers::ln2), multiply_add(n, number(x, -0.693359375), x));
     // Fitted for |rest| ≤ ln 2 / 2, to a relative error of 1.3e-8.
@@ -70,7 +70,7 @@ struct Exponential {
 
   static HWY_INLINE V power_of_two(Vector<std::int32_t> exponent) { return hn::BitCast(Tag<float>(), hn::ShiftLeft<23>(exponent)); }
 
-  V excess;
+  V n, excess;
   Vector<std::int32_t> biased;
 };
 
@@ -93,10 +93,15 @@ HWY_INLINE V exp(V x) {
     return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(Tag<T>(), at_most(x, 720)));
   } else {
     const Exponential parts(at_least(at_most(x, 100), -120));
+#if HWY_TARGET == HWY_AVX3
+    // With a mask of all lanes, because the plain form makes GCC 12 warn of its own header.
+    return V{_mm512_maskz_scalef_ps(0xffff, add(parts.excess, number(x, 1)).raw, parts.n.raw)};
+#else
     const auto doubly_biased = hn::Add(parts.biased, splat(std::int32_t{127}));
     const auto half = hn::ShiftRight<1>(doubly_biased);
     const V scale = parts.power_of_two(half);
     return multiply(multiply_add(scale, parts.excess, scale), parts.power_of_two(hn::Sub(doubly_biased, half)));
+#endif
   }
 }
 
@@ -130,6 +135,26 @@ HWY_INLINE V cos(V x) {
 }
 
 template <class V>
+HWY_INLINE V sinh(V x) {
+  const V grown = moderate_expm1(at_most(abs(x), 80));
+  const V size = multiply(add(grown, divide(grown, add(grown, number(x, 1)))), number(x, 0.5));
+  return guarded(hn::CopySign(size, x), x, -80, 80, std::sinh);
+}
+
+template <class V>
+HWY_INLINE V cosh(V x) {
+  const V grown = exp(abs(x));
+  return guarded(multiply_add(grown, number(x, 0.5), divide(number(x, 0.5), grown)), x, -80, 80, std::cosh);
+}
+
+#define WEFT_INVERSE(name, fast, low, high) \
+  template <class V>                        \
+  HWY_INLINE V name(V x) { return guarded(hn::fast(Tag<ElementOf<V>>(), x), x, low, high, std::name); }
+WEFT_INVERSE(asin, Asin, -1, 1) WEFT_INVERSE(acos, Acos, -1, 1) WEFT_INVERSE(atan, Atan, -1e30, 1e30)
+WEFT_INVERSE(asinh, Asinh, -1e8, 1e8) WEFT_INVERSE(acosh, Acosh, 1, 1e8) WEFT_INVERSE(atanh, Atanh, -0.9999, 0.9999)
+#undef WEFT_INVERSE
+
+template <class V>
 HWY_INLINE V tanh(V x) {
   // The result is 1 to the last bit from 20 on.
   const V grown = moderate_expm1(at_most(add(abs(x), abs(x)), 40));
@@ -159,15 +184,31 @@ HWY_INLINE V lane_by_lane(V a, V b, std::type_identity_t<T (*)(T, T)> exact) {
   return load(firsts);
 }
 
-// Networks spend no time in these, so libm takes every lane: no number is from 1 to 0.
-#define WEFT_UNARY(name) \
-  template <class V>     \
-  HWY_INLINE V name(V x) { return guarded(x, x, 1, 0, std::name); }
-#define WEFT_BINARY(name, exact) \
-  template <class V>             \
-  HWY_INLINE V name(V a, V b) { return lane_by_lane(a, b, exact); }
-WEFT_UNARY(tan) WEFT_UNARY(asin) WEFT_UNARY(acos) WEFT_UNARY(atan)
-WEFT_UNARY(sinh) WEFT_UNARY(cosh) WEFT_UNARY(asinh) WEFT_UNARY(acosh) WEFT_UNARY(atanh)
-WEFT_BINARY(power, std::pow) WEFT_BINARY(remainder, std::fmod) WEFT_BINARY(atan2, std::atan2)
-#undef WEFT_UNARY
-#undef WEFT_BINARY
+template <class V, class T = ElementOf<V>>
+HWY_INLINE V atan2(V y, V x) {
+  if constexpr (sizeof(T) == 8) return lane_by_lane(y, x, std::atan2);
+  const V slope = divide(y, x);
+  // Zeros and infinities have rules of their own.
+  const auto is_ordinary = hn::And(hn::Le(number(x, 1e-30), abs(slope)), hn::Le(abs(slope), number(x, 1e30)));
+  const V turned = hn::Atan(Tag<T>(), slope);
+  const V angle = select(less(x, number(x, 0)), add(turned, hn::CopySign(number(x, std::numbers::pi), y)), turned);
+  return hn::AllTrue(Tag<T>(), is_ordinary) ? angle : hn::IfThenElse(is_ordinary, angle, lane_by_lane(y, x, std::atan2));
+}
+
+// Highway has none of these three, so libm takes every lane.
+
+template <class V>
+HWY_INLINE V tan(V x) {
+  // No number is from 1 to 0.
+  return guarded(x, x, 1, 0, std::tan);
+}
+
+template <class V>
+HWY_INLINE V power(V base, V exponent) {
+  return lane_by_lane(base, exponent, std::pow);
+}
+
+template <class V>
+HWY_INLINE V remainder(V a, V b) {
+  return lane_by_lane(a, b, std::fmod);
+}
