@@ -15,7 +15,8 @@ constexpr double cycles_per_sorted_element = 100;
 
 double cycles_of(Function function) {
   // These go to libm lane by lane.
-  if (function == Function::remainder || (function >= Function::tan && function <= Function::power)) return 100;
+  if (function == Function::remainder || function == Function::tan || function == Function::power) return 100;
+  if (function >= Function::asin && function <= Function::atanh) return 25;
   if (function == Function::divide || function == Function::sqrt) return 5;
   if (function == Function::sigmoid_gradient || function == Function::tanh_gradient ||
       function == Function::moving_average || function == Function::moving_square_average) {

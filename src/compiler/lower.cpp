@@ -162,8 +162,9 @@ class Lowering {
     if (!layout) {
       const Shape& old_shape = source.layout.shape;
       const int row_axis = placement.kind == Kind::rows ? placements_[node.operands[0]].row_axis() : -1;
+      // A whole one goes in the node's own room, which may be an output.
       const Value packed = row_axis >= 0 ? values_.tile_array(old_shape, row_axis, node.type)
-                                         : values_.whole_array(old_shape, axes_in_order(old_shape.rank()), node.type);
+                                         : Value{values_.room_for(id, {}).buffer, Layout::row_major(old_shape)};
       values_.copy(source, packed, placement.stage, row_axis);
       source = packed;
       layout = packed.layout.reshaped(shape);
@@ -209,13 +210,34 @@ class Lowering {
     values_.define(id, result);
   }
 
+  /// How many of the first places along an axis of a node anything reads, or 1 if none.
+  Index places_read(NodeId id, int axis) const {
+    const Index all = program_[id].shape[axis];
+    Index most = std::ranges::count(program_.outputs, id) > 0 ? all : 1;
+    for (const Node& reader : program_.nodes) {
+      if (std::ranges::count(reader.operands, id) == 0) continue;
+      const auto* slice = std::get_if<Slice>(&reader.primitive);
+      if (slice == nullptr || slice->axis != axis || slice->step != 1) return all;
+      most = std::max(most, slice->start + reader.shape[axis]);
+    }
+    return most;
+  }
+
   void sorting(NodeId id, const SortOrder& order) {
     const Index length = program_[id].shape[order.axis];
     if (length <= 1) return nothing(id);
     const Value keys = operand(id, 0);
     const Value result = values_.room_for(id, {keys});
-    emit(id, {keys}, {result},
-         SortBody{order.descending, length, keys.layout.strides[order.axis], result.layout.strides[order.axis]});
+    const Index write_stride = result.layout.strides[order.axis];
+    Kernel kernel = values_.kernel_over(placements_[id].loops, slot_of(id), {keys}, {result});
+    kernel.body = SortBody{order.descending, length, keys.layout.strides[order.axis], write_stride};
+    // Choosing beats sorting while few are wanted. Those places get a loop, the only one that cannot be divided.
+    if (const Index wanted = places_read(id, order.axis); !machine_.grid && 4 * wanted <= length) {
+      kernel.extents.push_back(wanted);
+      kernel.reads[0].strides.push_back(0);
+      kernel.writes[0].strides.push_back(write_stride);
+    }
+    values_.emit(std::move(kernel));
     values_.define(id, result);
   }
 

@@ -229,6 +229,12 @@ Placements place_nodes(const Program& program, const Machine& machine) {
     loops.push_back(loops_of(program, id));
     cycles += cycles_of(program[id], iterations_of(loops.back()), machine);
   }
+  for (const NodeId output : program.outputs) {
+    // A view costs nothing until it has to be copied to the caller's array.
+    const Node& node = program[output];
+    if (is_view(node.primitive) || is<Input>(node.primitive))
+      cycles += cycles_of({Cast{}, {}, node.shape, node.type}, static_cast<double>(node.shape.elements()), machine);
+  }
   Placements placements;
   placements.workers = static_cast<int>(std::clamp<double>(cycles / cycles_per_worker, 1, machine.workers));
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/passes.h"
+#include "compiler/slice_rows.h"
 
 namespace weft {
 
@@ -52,7 +53,7 @@ Plan make_plan(const ir::Program& program, const Machine& machine, const std::ve
   fuse_maps(kernels, machine, plan);
   if (!machine.grid) drop_tile_copies(kernels, plan);
   kernels = machine.grid ? assign_threads(split_lines(std::move(kernels), plan), *machine.grid, plan)
-                         : slice_large_tiles(std::move(kernels), plan);
+                         : slice_rows(slice_large_tiles(std::move(kernels), plan), plan);
   schedule_phases(std::move(kernels), machine, plan);
   lay_out_arena(machine, plan);
   // A group's loops just end early.

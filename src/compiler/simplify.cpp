@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -93,6 +94,7 @@ class Rewriter {
     if ((function == Function::multiply || function == Function::divide) && constant(node.operands[1]) == 1) {
       return node.operands[0];
     }
+    if (function == Function::select) return as_bound(node);
     if (function == Function::relu_gradient || function == Function::tanh_gradient ||
         function == Function::sigmoid_gradient || function == Function::gelu_gradient) {
       return move_before_unpooling(node);
@@ -162,6 +164,18 @@ class Rewriter {
     if (!is<Unpool>(program[terms].primitive) || program[terms].operands.size() != 2) return std::nullopt;
     sum.operands[0] = program[terms].operands[0];
     return add(std::move(sum));
+  }
+
+  /// Choosing a constant wherever a value passes it is one function, and not two.
+  std::optional<NodeId> as_bound(const Node& node) {
+    const Node& condition = program[node.operands[0]];
+    const NodeId bound = node.operands[1];
+    const NodeId value = node.operands[2];
+    if (condition.primitive != Primitive{Map{Function::less}} || std::isnan(constant(bound).value_or(NAN)))
+      return std::nullopt;
+    const bool raises = condition.operands[0] == value && condition.operands[1] == bound;
+    if (!raises && (condition.operands[0] != bound || condition.operands[1] != value)) return std::nullopt;
+    return add({Map{raises ? Function::maximum : Function::minimum}, {value, bound}, node.shape, node.type});
   }
 
   std::optional<double> constant(NodeId id) const {

@@ -51,6 +51,13 @@ Values::Values(const Program& program, const Placements& placements, const Machi
   for (auto number = std::ssize(program.outputs) - 1; number >= 0; --number) {
     output_of_[program.outputs[number]] = static_cast<int>(number);
   }
+  // What is only reshaped on its way out has the output's elements in the output's order, so it can be made there.
+  const auto is_whole = [&](NodeId id) { return placements[id].kind == Placement::Kind::whole; };
+  for (NodeId id = program.size() - 1; id >= 0; --id) {
+    if (output_of_[id] < 0 || !is<Reshape>(program[id].primitive) || !is_whole(id)) continue;
+    if (const NodeId source = program[id].operands[0]; output_of_[source] < 0 && is_whole(source))
+      output_of_[source] = output_of_[id];
+  }
   for (NodeId id = 0; id < program.size() && !machine.grid; ++id) {
     for (std::size_t place = 0; place < program[id].operands.size(); ++place) {
       if (could_lie_in(id, place)) enclosures_.try_emplace(program[id].operands[place], id, place);
@@ -137,7 +144,7 @@ Value Values::output_array(std::size_t number) {
 }
 
 Value Values::home_of(NodeId id, const Shape& order) {
-  if (output_of_[id] >= 0) return output_array(output_of_[id]);
+  if (output_of_[id] >= 0) return {output_array(output_of_[id]).buffer, Layout::row_major(program_[id].shape)};
   return whole_array(program_[id].shape, order, program_[id].type);
 }
 

@@ -1,0 +1,168 @@
+#include "compiler/slice_rows.h"
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+namespace weft {
+namespace {
+
+// For each worker. Smaller arrays stay in the last-level cache, from which a pass fetches while it computes.
+constexpr Index large_array_bytes = 4 << 20;
+constexpr Index row_slice_bytes = 64 << 10;
+// Each slice is a kernel of its own, so this bounds the size of a plan.
+constexpr Index most_row_slices = 256;
+
+/// How far a loop moves through an operand, if each turn keeps to its own run of that length; or else 0.
+Index row_length(const Kernel& kernel, int loop, const Access& operand) {
+  Index reach = operand.offset;
+  for (int other = 0; other < std::ssize(kernel.extents); ++other) {
+    if (operand.strides[other] < 0) return 0;
+    if (other != loop) reach += (kernel.extents[other] - 1) * operand.strides[other];
+  }
+  return reach < operand.strides[loop] ? operand.strides[loop] : 0;
+}
+
+/// Neighbouring kernels that each have a loop over the same rows.
+struct RowRun {
+  struct Array {
+    /// 0 if its users disagree.
+    Index row_length = 0;
+    int uses = 0;
+    bool is_written = false;
+  };
+  Index rows = 0;
+  std::vector<int> loops;
+  std::map<int, Array> arrays;
+};
+
+class RowSlicer {
+ public:
+  RowSlicer(const std::vector<Kernel>& kernels, Plan& plan) : plan_(plan), uses_(plan.buffers.size()) {
+    for (const Kernel& kernel : kernels) {
+      for (const Access& read : kernel.reads) ++uses_[read.buffer];
+      for (const Access& write : kernel.writes) ++uses_[write.buffer];
+    }
+  }
+
+  std::vector<Kernel> run(std::vector<Kernel> kernels) {
+    std::vector<Kernel> result;
+    for (std::span<Kernel> rest(kernels); !rest.empty();) {
+      const RowRun run = run_from(rest);
+      if (run.loops.empty()) {
+        result.push_back(std::move(rest.front()));
+      } else {
+        add_slices(rest, run, result);
+      }
+      rest = rest.subspan(std::max<std::size_t>(run.loops.size(), 1));
+    }
+    return result;
+  }
+
+ private:
+  Index size_in(int buffer) const { return static_cast<Index>(size_of(plan_.buffers[buffer].type)); }
+  bool is_large(int buffer) const {
+    return plan_.buffers[buffer].elements * size_in(buffer) > large_array_bytes * plan_.workers;
+  }
+
+  bool could_join(const Kernel& kernel) const {
+    return std::holds_alternative<MapBody>(kernel.body) && !kernel.is_tiled() && kernel.stage != preparing_stage &&
+           kernel.team < 0 && !plan_.writes_to(kernel, Buffer::Kind::input) &&
+           !plan_.writes_to(kernel, Buffer::Kind::partial);
+  }
+
+  /// Adds a kernel to the run, unless a slice would then meet what another slice writes, or cut across a large array.
+  bool extend(RowRun& run, const Kernel& kernel, int loop) const {
+    const Index rows = kernel.extents[loop];
+    if (!contains(kernel.divisible, loop) || rows < Index{4} * plan_.workers || (run.rows > 0 && rows != run.rows))
+      return false;
+    RowRun longer = run;
+    for (const auto* operands : {&kernel.reads, &kernel.writes}) {
+      for (const Access& operand : *operands) {
+        RowRun::Array& array = longer.arrays[operand.buffer];
+        const Index length = row_length(kernel, loop, operand);
+        array.row_length = array.uses++ == 0 || length == array.row_length ? length : 0;
+        array.is_written = array.is_written || operands == &kernel.writes;
+        if (array.row_length == 0 && (array.is_written || is_large(operand.buffer))) return false;
+      }
+    }
+    longer.rows = rows;
+    longer.loops.push_back(loop);
+    run = std::move(longer);
+    return true;
+  }
+
+  /// The run that starts these kernels, up to the last that meets a large array again. Empty if none does.
+  RowRun run_from(std::span<const Kernel> kernels) const {
+    constexpr std::size_t most_kernels = 12;
+    const auto is_large_operand = [&](const Access& operand) { return is_large(operand.buffer); };
+    RowRun run;
+    RowRun useful;
+    if (std::ranges::none_of(kernels[0].reads, is_large_operand) &&
+        std::ranges::none_of(kernels[0].writes, is_large_operand)) {
+      return useful;
+    }
+    for (const Kernel& kernel : kernels.first(std::min(kernels.size(), most_kernels))) {
+      if (!could_join(kernel) || kernel.stage != kernels[0].stage) break;
+      const bool reuses = std::ranges::any_of(
+          kernel.reads, [&](const Access& read) { return is_large(read.buffer) && run.arrays.contains(read.buffer); });
+      int loop = 0;
+      while (loop < std::ssize(kernel.extents) && !extend(run, kernel, loop)) ++loop;
+      if (loop == std::ssize(kernel.extents)) break;
+      if (reuses) useful = run;
+    }
+    return useful;
+  }
+
+  void add_slices(std::span<const Kernel> kernels, const RowRun& run, std::vector<Kernel>& result) {
+    Index row_bytes = 1;
+    for (const auto& [buffer, array] : run.arrays) row_bytes = std::max(row_bytes, array.row_length * size_in(buffer));
+    const Index step = std::max(row_slice_bytes / row_bytes, divide_up(run.rows, most_row_slices));
+    const int team = plan_.teams++;
+    for (int worker = 0; worker < plan_.workers; ++worker) {
+      // An array that only this run uses shrinks to one slice for each worker.
+      std::map<int, int> shrunk;
+      for (const auto& [number, array] : run.arrays) {
+        const Buffer& buffer = plan_.buffers[number];
+        if (array.is_written && array.uses == uses_[number] && buffer.kind == Buffer::Kind::shared)
+          shrunk[number] = plan_.add_buffer({buffer.kind, buffer.type, round_up(step * array.row_length, 64)});
+      }
+      const Index end = run.rows * (worker + 1) / plan_.workers;
+      for (Index start = run.rows * worker / plan_.workers; start < end; start += step) {
+        for (std::size_t number = 0; number < run.loops.size(); ++number) {
+          Kernel& slice = result.emplace_back(kernels[number]);
+          cut(slice, run.loops[number], start, std::min(step, end - start), shrunk);
+          slice.team = team;
+          slice.owner = worker;
+        }
+      }
+    }
+  }
+
+  static void cut(Kernel& kernel, int loop, Index start, Index rows, const std::map<int, int>& shrunk) {
+    kernel.extents[loop] = rows;
+    kernel.divisible = 0;
+    for (auto* operands : {&kernel.reads, &kernel.writes}) {
+      for (Access& operand : *operands) {
+        if (const auto small = shrunk.find(operand.buffer); small != shrunk.end()) {
+          operand.buffer = small->second;
+        } else {
+          operand.offset += start * operand.strides[loop];
+        }
+      }
+    }
+  }
+
+  Plan& plan_;
+  /// How many operands of all kernels each buffer is.
+  std::vector<int> uses_;
+};
+
+}  // namespace
+
+std::vector<Kernel> slice_rows(std::vector<Kernel> kernels, Plan& plan) {
+  RowSlicer slicer(kernels, plan);
+  return slicer.run(std::move(kernels));
+}
+
+}  // namespace weft
