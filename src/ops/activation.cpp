@@ -177,9 +177,12 @@ Tensor selu(const Tensor& x) { return selu(x, selu_alpha, selu_gamma); }
 
 Tensor hard_sigmoid(const Tensor& x, double alpha, double beta) {
   return in_working_type(x, [&](const Tensor& wide) {
-    // Not `clamp`, whose gradient passes at the bounds. Comparing before the sum keeps the bounds exact.
-    const Tensor scaled = wide * alpha;
-    return where(scaled <= -beta, 0, where(scaled >= 1 - beta, 1, scaled + beta));
+    const Tensor value = without_gradients([&] { return minimum(relu(wide * alpha + beta), 1); });
+    // No gradient passes at the bounds. Comparing before the sum keeps them exact.
+    return with_gradient(value, {wide}, {wide}, [=](const Tensor& upstream, const Tensors& saved) {
+      const Tensor scaled = saved[0] * alpha;
+      return Tensors{where(scaled <= -beta, 0, where(scaled >= 1 - beta, 0, upstream * alpha))};
+    });
   });
 }
 Tensor hard_sigmoid(const Tensor& x) { return hard_sigmoid(x, hard_sigmoid_alpha, hard_sigmoid_beta); }

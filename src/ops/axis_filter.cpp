@@ -73,7 +73,12 @@ class AxisFilter {
   Tensor apply(const Tensor& x) const {
     if (const Index times = repeats(); times > 0) return repeated(x, times);
     if (weights_.empty()) return primitive::gather(x, Tensor::from_values(cells_, {output_}), axis_);
-    return sum(primitive::gather(x, Tensor::from_values(cells_, {taps_, output_}), axis_) * weights_for(x), axis_);
+    const Tensor cells = primitive::gather(x, Tensor::from_values(cells_, {taps_, output_}), axis_);
+    const Tensor weights = weights_for(x);
+    if (taps_ != 2) return sum(cells * weights, axis_);
+    // Two terms are one pass, where a sum would go over its result again.
+    const Tensor first = cells.slice(axis_, 0, 1) * weights.slice(0, 0, 1);
+    return multiply_add(cells.slice(axis_, 1, 2), weights.slice(0, 1, 2), first).squeeze(axis_);
   }
 
   Tensor apply_transposed(const Tensor& y) const {

@@ -16,18 +16,17 @@ namespace {
 
 /// Gaussian elimination of a batch of matrices, with pivots from their first `size` rows and columns. Each pivot is the
 /// largest element left, so one is zero only when all that follow are. Masks stand in for swaps, which would differ
-/// from matrix to matrix.
+/// from matrix to matrix. The rows and columns are axes 1 and 2, and the batch is the first axis or the last.
 struct Elimination {
   Elimination(Tensor matrices, Index size) {
-    const Index batch = matrices.size(0);
-    const Tensor across = Tensor::arange(matrices.size(2));
+    const Tensor across = Tensor::arange(matrices.size(2)).unsqueeze(1);
     const Tensor down = across.unsqueeze(1);
     Tensor is_used = Tensor::zeros({}, DType::boolean);
     Tensors values;
     Tensors places;
     for (Index step = 0; step < size; ++step) {
       const Tensor merits = where(is_used, -1, abs(matrices)).slice(1, 0, size).slice(2, 0, size);
-      const Tensor place = places.emplace_back(argmax(merits.reshape({batch, size * size})).reshape({batch, 1, 1}));
+      const Tensor place = places.emplace_back(argmax(merits, {1, 2}, {.keep_dims = true}));
       const Tensor in_row = equal(down, quotient(place, size));
       const Tensor in_column = equal(across, fmod(place, size));
       const Tensor row = rows.emplace_back(picked(in_row, matrices, 1));
@@ -42,7 +41,7 @@ struct Elimination {
     sign = sign_of(concatenate(places, 1), size);
   }
 
-  /// [batch, size, 1], and the sign of their permutation as [batch, 1, 1].
+  /// Along axis 1, and the sign of their permutation.
   Tensor pivots, sign;
   /// Each pivot's row and column, as they were when it was chosen.
   Tensors rows, columns;
@@ -55,7 +54,8 @@ struct Elimination {
   /// Counts the pairs of pivots whose rows and columns come in opposite orders.
   static Tensor sign_of(const Tensor& places, Index size) {
     const Tensor column_numbers = fmod(places, size);
-    const Tensor is_crossed = minimum(places<places.transpose(), column_numbers> column_numbers.transpose());
+    const auto turned = [](const Tensor& x) { return x.permute({0, 2, 1, 3}); };
+    const Tensor is_crossed = minimum(places < turned(places), turned(column_numbers) < column_numbers);
     return 1 - 2 * fmod(sum(is_crossed, {1, 2}, {.keep_dims = true}), 2);
   }
 };
@@ -66,12 +66,13 @@ Tensor cofactors(const Tensor& matrices) {
   const Index size = matrices.size(2);
   const Tensor numbers = Tensor::arange(2 * size);
   const Tensor borders = equal(abs(numbers.unsqueeze(1) - numbers), size);
-  const Elimination steps(pad(matrices, {0, 0}, {size, size}) + borders, size);
+  const Elimination steps((pad(matrices, {0, 0}, {size, size}) + borders).unsqueeze(3), size);
   const Tensor others = steps.sign * cumulative_product(steps.pivots, 1, {.exclusive = true}) *
                         cumulative_product(steps.pivots, 1, {.exclusive = true, .reverse = true});
   const Tensor rows = concatenate(steps.rows, 1).slice(2, size, 2 * size);
   const Tensor columns = concatenate(steps.columns, 2).slice(1, size, 2 * size);
-  return primitive::contract("determinant", rows * others.to(rows.dtype()), "bki", columns, "bjk", "bij");
+  return primitive::contract("determinant", (rows * others.to(rows.dtype())).squeeze(3), "bki", columns.squeeze(3),
+                             "bjk", "bij");
 }
 
 }  // namespace
@@ -90,8 +91,12 @@ Tensor determinant(const Tensor& x) {
           .reshape(batch);
     const Tensor matrices = wide.reshape({batch.elements(), size, size});
     const Tensor value = without_gradients([&] {
-      const Elimination steps(matrices, size);
-      return (steps.sign * primitive::reduce(Reduction::product, steps.pivots, axis_bit(1))).to(wide.dtype());
+      // Vectors run along the last axis, so the batch goes there if it is longer than the rows.
+      // A capture lays out a concatenation in row-major order, but leaves `contiguous` to its own choice.
+      const Tensor stack = matrices.unsqueeze(3);
+      const Elimination steps(batch.elements() > size ? concatenate({stack.permute({3, 1, 2, 0})}) : stack, size);
+      const Tensor products = steps.sign * primitive::reduce(Reduction::product, steps.pivots, axis_bit(1));
+      return products.to(wide.dtype()).reshape({batch.elements(), 1, 1});
     });
     const auto rule = [](const Tensor& upstream, const Tensors& saved) {
       return Tensors{upstream * cofactors(saved[0])};

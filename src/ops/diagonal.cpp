@@ -15,8 +15,11 @@ struct Crossing {
     if (shape.rank() < 2) fail("{}: needs at least 2 axes, not the shape {}", caller, shape);
     const Index rows = shape[shape.rank() - 2];
     static_cast<void>(shape.elements());  // refuses a negative or absurd size
-    columns = positions_from(like, 0, shape.back());
-    diagonal = positions_from(like, std::clamp(offset, -rows, shape.back()), rows).unsqueeze(1);
+    // Floats compare and choose in one pass, and hold positions exactly up to 2^24.
+    const DType type =
+        like.dtype() == DType::float32 && rows + shape.back() <= Index{1} << 24 ? DType::float32 : DType::int64;
+    columns = positions_from(like, 0, shape.back()).to(type);
+    diagonal = positions_from(like, std::clamp(offset, -rows, shape.back()), rows).to(type).unsqueeze(1);
   }
 
   Tensor columns, diagonal;

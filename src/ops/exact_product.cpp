@@ -41,6 +41,11 @@ DigitWidths digit_widths(int a_bits, int b_bits, Index terms, DType type) {
   return best;
 }
 
+bool fits_float32(const Factor& a, const Factor& b, Index terms) {
+  const DigitWidths widths = digit_widths(a.bits, b.bits, terms, DType::float32);
+  return widths.a == a.bits && widths.b == b.bits;
+}
+
 /// From the lowest up. Each has the sign of its number.
 std::vector<Tensor> digits_of(const Factor& factor, int width, DType type) {
   if (width >= factor.bits) return {factor.values.to(type)};
@@ -61,8 +66,7 @@ std::vector<Tensor> digits_of(const Factor& factor, int width, DType type) {
 Tensor exact_product(std::string_view caller, const Factor& a, const Factor& b, Index terms,
                      const std::function<Tensor(const Tensor&, const Tensor&)>& multiply) {
   terms = std::max<Index>(terms, 1);
-  const DigitWidths narrow = digit_widths(a.bits, b.bits, terms, DType::float32);
-  const DType type = narrow.a == a.bits && narrow.b == b.bits ? DType::float32 : widest_type(a.values.device());
+  const DType type = fits_float32(a, b, terms) ? DType::float32 : widest_type(a.values.device());
   const DigitWidths widths = digit_widths(a.bits, b.bits, terms, type);
   if (widths.a == 0) fail("{}: an exact sum of {} products needs a device with float64", caller, terms);
   const std::vector<Tensor> a_digits = digits_of(a, widths.a, type);
@@ -95,7 +99,12 @@ Tensor contract_exactly(std::string_view caller, const Factor& a, std::string_vi
     if (longest < 0 || a.values.size(axis) > a.values.size(longest)) longest = axis;
   }
   // A longer sum would leave under six bits for the two digits, so its halves are cheaper.
-  if (static_cast<double>(terms) * 64 > exact_limit(widest_type(a.values.device()))) {
+  const bool is_too_long = static_cast<double>(terms) * 64 > exact_limit(widest_type(a.values.device()));
+  // So are a few parts that each fit float32, which is twice as fast as float64.
+  constexpr Index most_parts = 32;
+  constexpr Index fewest_terms = 256;
+  const Index part_terms = std::max(divide_up(terms, most_parts), fewest_terms);
+  if (is_too_long || (!fits_float32(a, b, terms) && fits_float32(a, b, part_terms))) {
     const auto twin = static_cast<int>(b_axes.find(a_axes[static_cast<std::size_t>(longest)]));
     const Index size = a.values.size(longest);
     const auto part = [&](Index start, Index stop) {
@@ -103,7 +112,8 @@ Tensor contract_exactly(std::string_view caller, const Factor& a, std::string_vi
                               {b.values.slice(twin, start, stop), b.bits}, b_axes, result_axes)
           .to(DType::uint64);
     };
-    if (twin >= 0 && b.values.size(twin) == size) return (part(0, size / 2) + part(size / 2, size)).to(DType::int64);
+    if (twin >= 0 && size > 1 && b.values.size(twin) == size)
+      return (part(0, size / 2) + part(size / 2, size)).to(DType::int64);
   }
   return exact_product(caller, a, b, terms, multiply);
 }

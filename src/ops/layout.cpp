@@ -132,16 +132,17 @@ Tensor tile(const Tensor& x, const Integers& repeats) {
     fail("tile: the repeats {} need an entry of at least 0 for each axis of {}", Shape(repeats), x.shape());
   }
   Tensor result = x;
+  Shape shape = x.shape();
   for (int axis = x.rank() - 1; axis >= 0; --axis) {
     if (repeats[axis] == 1) continue;
-    Shape shape = result.shape();
-    Shape copies = shape;
+    // Each reshaping is a copy, so the new axes pile up while there is room for them.
+    if (result.rank() == max_rank) result = result.reshape(shape);
+    Shape copies = result.shape();
     copies.insert(axis, repeats[axis]);
     result = result.unsqueeze(axis).broadcast_to(copies);
     shape[axis] *= repeats[axis];
-    result = result.reshape(shape);
   }
-  return result;
+  return result.shape() == shape ? result : result.reshape(shape);
 }
 
 Tensor concatenate(const std::vector<Tensor>& parts, int axis) { return primitive::concatenate(parts, axis); }

@@ -4,6 +4,7 @@
 #include "ir/shape_rules.h"
 #include "ops/entry.h"
 #include "ops/zero_point.h"
+#include "tensor/primitives.h"
 #include "weft/ops/comparison.h"
 #include "weft/ops/layout.h"
 #include "weft/ops/reduction.h"
@@ -144,9 +145,10 @@ Tensor unpack_nibbles(const Tensor& bytes, const Shape& shape) {
 Quantized dynamic_quantize_linear(const Tensor& x) {
   constexpr std::string_view caller = "dynamic_quantize_linear";
   const Tensor values = x.to(working_type(x.dtype()));
-  const Tensor with_zero = pad(values.reshape({x.elements()}), 0, 1);
-  const Tensor lowest = min(with_zero);
-  const Tensor range = max(with_zero) - lowest;
+  // The range always includes zero.
+  const Tensor some = x.elements() > 0 ? values : primitive::scalar(0, values);
+  const Tensor lowest = minimum(min(some), 0);
+  const Tensor range = maximum(max(some), 0) - lowest;
   const Tensor scale = where(equal(range, 0), 1, range / 255);
   const Tensor zero_point = at_zero_point(caller, -lowest / scale, {}, DType::uint8);
   return {at_zero_point(caller, values / scale, zero_point, DType::uint8), scale, zero_point};

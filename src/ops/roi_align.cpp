@@ -180,13 +180,13 @@ Tensor roi_align(const Tensor& x, const Tensor& boxes, const Tensor& images, con
           };
           const std::array taps{along(0, {rows, options.height, samples[0], 1, 1}),
                                 along(1, {rows, 1, 1, options.width, samples[1]})};
-          const Tensor terms = sampler.terms(gather(image, numbers).reshape({rows, 1, 1, 1, 1}), taps);
+          const Tensor owners = gather(image, numbers).reshape({rows, 1, 1, 1, 1});
           switch (options.reduction) {
-            case RoiReduction::maximum: return max(sum(terms, 0), {2, 4});
-            case RoiReduction::maximum_term: return max(terms, {0, 3, 5});
+            case RoiReduction::maximum: return max(sampler(owners, taps), {2, 4});
+            case RoiReduction::maximum_term: return max(sampler.terms(owners, taps), {0, 3, 5});
             case RoiReduction::average: break;
           }
-          return sum(terms, {0, 3, 5}) / (samples[0] * samples[1]);
+          return sampler(owners, taps, {2, 4}) / (samples[0] * samples[1]);
         });
   });
 }

@@ -1,8 +1,10 @@
 #include "ops/sampler.h"
 
+#include <algorithm>
 #include <array>
 
 #include "ops/operands.h"
+#include "tensor/primitives.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/comparison.h"
 #include "weft/ops/layout.h"
@@ -60,11 +62,12 @@ Sampler::Sampler(const Tensor& images, double fill) {
   order.push_back(1);
   Shape after = Shape::filled(plane_.rank(), 1);
   after.push_back(0);
-  rows_ = pad(images.permute(order), Shape::filled(after.rank(), 0), after, fill)
+  // A capture lays out a concatenation in row-major order, and a padding in that of its operand.
+  rows_ = pad(concatenate({images.permute(order)}), Shape::filled(after.rank(), 0), after, fill)
               .reshape({images.size(0) * plane_.elements(), images.size(1)});
 }
 
-Tensor Sampler::terms(const Tensor& image, std::span<const Taps> axes) const {
+Taps Sampler::combined(const Tensor& image, std::span<const Taps> axes) const {
   Tensor rows = image.unsqueeze(0);
   Tensor weights;
   for (int axis = 0; const Taps& taps : axes) {
@@ -72,13 +75,39 @@ Tensor Sampler::terms(const Tensor& image, std::span<const Taps> axes) const {
     if (!taps.weights.defined()) continue;
     weights = weights.defined() ? with_first_axes_merged(weights.unsqueeze(1) * taps.weights) : taps.weights;
   }
-  const Tensor values = gather(rows_, rows, 0);
+  return {rows, weights};
+}
+
+Tensor Sampler::terms(const Tensor& image, std::span<const Taps> axes) const {
+  const auto [rows, weights] = combined(image, axes);
+  const Tensor values = primitive::gather(rows_, rows, 0);
   return weights.defined() ? values * weights.unsqueeze(-1) : values;
 }
 
-Tensor Sampler::operator()(const Tensor& image, std::span<const Taps> axes) const {
-  const Tensor parts = terms(image, axes);
-  return parts.size(0) == 1 ? parts.squeeze(0) : sum(parts, 0);
+Tensor Sampler::operator()(const Tensor& image, std::span<const Taps> axes, const Shape& along) const {
+  const Taps taps = combined(image, axes);
+  const Shape& all = taps.cells.shape();
+  if (!taps.weights.defined() && along.empty()) return primitive::gather(rows_, taps.cells.squeeze(0), 0);
+  Shape order{0};
+  Index count = all[0];
+  for (const Index axis : along) {
+    order.push_back(axis + 1);
+    count *= all[static_cast<int>(axis) + 1];
+  }
+  Shape kept;
+  for (int axis = 1; axis < all.rank(); ++axis) {
+    if (std::ranges::count(order, axis) > 0) continue;
+    order.push_back(axis);
+    kept.push_back(all[axis]);
+  }
+  // As a product over one list of places, it runs on tiles of them, and the gathered cells stay in the cache.
+  const auto listed = [&, places = kept.elements()](const Tensor& x) {
+    return x.broadcast_to(all).permute(order).reshape({count, places});
+  };
+  const Tensor values = primitive::gather(rows_, listed(taps.cells), 0);
+  kept.push_back(rows_.size(1));
+  if (!taps.weights.defined()) return sum(values, 0).reshape(kept);
+  return primitive::contract("sample", values, "tpc", listed(taps.weights), "tp", "pc").reshape(kept);
 }
 
 }  // namespace weft

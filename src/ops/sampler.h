@@ -29,10 +29,13 @@ class Sampler {
   /// The weighted values of all combinations of the axes' taps, as [combinations, places…, C]. `image` numbers the
   /// image of each place. It and the axes' places have one rank, and broadcast.
   Tensor terms(const Tensor& image, std::span<const Taps> axes) const;
-  /// Their sum.
-  Tensor operator()(const Tensor& image, std::span<const Taps> axes) const;
+  /// Their sum, which also runs along the axes of the places that `along` lists.
+  Tensor operator()(const Tensor& image, std::span<const Taps> axes, const Shape& along = {}) const;
 
  private:
+  /// All combinations of the axes' taps, with rows of `rows_` as their cells.
+  Taps combined(const Tensor& image, std::span<const Taps> axes) const;
+
   Shape plane_;
   Tensor rows_;
 };

@@ -1,5 +1,7 @@
 #include "weft/ops/selection.h"
 
+#include <algorithm>
+
 #include "core/fail.h"
 #include "ops/entry.h"
 #include "ops/positions.h"
@@ -13,11 +15,11 @@ namespace {
 
 /// The row-major numbers of the elements that are not zero.
 std::vector<Index> places_of_truth(std::string_view caller, const Tensor& x) {
-  const std::vector<Index> truths = known_elements<Index>(caller, x.to(DType::boolean));
-  std::vector<Index> places;
-  for (Index place = 0; place < std::ssize(truths); ++place) {
-    if (truths[place] != 0) places.push_back(place);
-  }
+  const Tensor known = known_values(caller, x.to(DType::boolean));
+  const std::span<const bool> truths = known.data<bool>();
+  std::vector<Index> places(std::ranges::count(truths, true));
+  // With no branch, which the elements would make hard to predict.
+  for (Index place = 0, found = 0; found < std::ssize(places); found += Index{truths[place++]}) places[found] = place;
   return places;
 }
 
@@ -56,7 +58,16 @@ Tensor compress(const Tensor& x, const Tensor& condition, std::optional<int> axi
 }
 
 Tensor nonzero(const Tensor& x) {
-  return coordinates_in(x, vector_beside(x, places_of_truth("nonzero", x))).transpose().contiguous();
+  Tensor rest = vector_beside(x, places_of_truth("nonzero", x)).unsqueeze(0);
+  if (x.rank() == 0) return rest.slice(0, 0, 0);
+  Tensors coordinates(x.rank());
+  for (int axis = x.rank() - 1; axis > 0; --axis) {
+    const Tensor higher = quotient(rest, x.size(axis));
+    coordinates[axis] = rest - higher * x.size(axis);
+    rest = higher;
+  }
+  coordinates[0] = rest;
+  return primitive::concatenate(coordinates, 0);
 }
 
 NonZeroCoordinates nonzero_coordinates(const Tensor& x) {

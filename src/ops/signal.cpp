@@ -8,6 +8,7 @@
 #include "ops/entry.h"
 #include "ops/fourier.h"
 #include "ops/operands.h"
+#include "tensor/known_values.h"
 #include "weft/ops/activation.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/comparison.h"
@@ -59,6 +60,12 @@ Attribute output_datatype_attribute() {
   return type_attribute("output_datatype", "The type of the result", DType::float32);
 }
 
+/// A table depends on its settings alone, so a capture works it out once, unless it is too large to be known.
+Tensors kept_table(const Tensor& table) {
+  const Tensor known = table.is_symbolic() ? values_if_known(table) : Tensor();
+  return {known.defined() ? known : table};
+}
+
 Operator window_entry(std::string_view name, Tensor (*function)(Index, const TaperOptions&), std::string_view help) {
   Attribute size = count_attribute("size", "The number of points");
   size.low = 0;
@@ -71,8 +78,8 @@ Operator window_entry(std::string_view name, Tensor (*function)(Index, const Tap
                      output_datatype_attribute()},
       .onnx = OnnxForm{.inputs = {"size"}, .attributes = {"periodic", "output_datatype"}},
       .apply = [function](const Call& call) {
-        return Tensors{function(integer_of(call, "size"),
-                                {.periodic = flag_of(call, "periodic"), .type = type_of(call, "output_datatype")})};
+        return kept_table(function(integer_of(call, "size"),
+                                   {.periodic = flag_of(call, "periodic"), .type = type_of(call, "output_datatype")}));
       }};
 }
 
@@ -91,12 +98,12 @@ Tensors apply_stft(const Call& call) {
 }
 
 Tensors apply_mel(const Call& call) {
-  return {mel_weight_matrix({.bands = integer_of(call, "num_mel_bins"),
-                             .dft_length = integer_of(call, "dft_length"),
-                             .sample_rate = integer_of(call, "sample_rate"),
-                             .lowest_hertz = number_of(call, "lower_edge_hertz"),
-                             .highest_hertz = number_of(call, "upper_edge_hertz"),
-                             .type = type_of(call, "output_datatype")})};
+  return kept_table(mel_weight_matrix({.bands = integer_of(call, "num_mel_bins"),
+                                       .dft_length = integer_of(call, "dft_length"),
+                                       .sample_rate = integer_of(call, "sample_rate"),
+                                       .lowest_hertz = number_of(call, "lower_edge_hertz"),
+                                       .highest_hertz = number_of(call, "upper_edge_hertz"),
+                                       .type = type_of(call, "output_datatype")}));
 }
 
 }  // namespace

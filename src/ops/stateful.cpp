@@ -56,6 +56,20 @@ Tensors apply_causal_convolution(const Call& call) {
   return {(word_of(call, "activation") == "none" ? output : silu(output)).to(type), state.to(type)};
 }
 
+/// A few taps are one fused pass along the steps, where a convolution would first turn its input round.
+Tensor filtered_by_channel(const Tensor& x, const Tensor& filters, const Tensor& bias) {
+  constexpr Index most_fused_taps = 8;
+  const Index taps = filters.size(2);
+  if (taps > most_fused_taps || x.dtype() < DType::float32) return convolution(x, filters, bias, {.groups = x.size(1)});
+  Tensor total = bias.defined() ? bias.unsqueeze(1) : bias;
+  for (Index tap = 0; tap < taps; ++tap) {
+    const Tensor steps = x.slice(2, tap, x.size(2) - taps + 1 + tap);
+    const Tensor weights = filters.slice(2, tap, tap + 1).squeeze(2);
+    total = total.defined() ? multiply_add(steps, weights, total) : steps * weights;
+  }
+  return total;
+}
+
 }  // namespace
 
 OutputAndState linear_attention(const Tensor& queries, const Tensor& keys, const Tensor& values,
@@ -118,8 +132,7 @@ OutputAndState causal_convolution(const Tensor& x, const Tensor& filters, const 
   require_shape("causal_convolution", "the state", state, {x.size(0), x.size(1), past}, "batch, channels, k - 1");
   require_shape("causal_convolution", "the bias", bias, {x.size(1)}, "channels");
   const Tensor whole = state.defined() ? concatenate({state, x}, 2) : pad(x, past, 0);
-  return {x.elements() == 0 ? x : convolution(whole, filters, bias, {.groups = x.size(1)}),
-          whole.slice(2, x.size(2), whole.size(2))};
+  return {x.elements() == 0 ? x : filtered_by_channel(whole, filters, bias), whole.slice(2, x.size(2), whole.size(2))};
 }
 
 std::vector<Operator> stateful_entries() {

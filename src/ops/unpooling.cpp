@@ -73,7 +73,7 @@ Tensor max_unpool(const Tensor& x, const Tensor& indices, const Integers& size, 
   const auto largest = [&](const Tensor& values) {
     return primitive::scatter(Reduction::maximum, values, places, 0, shape.elements());
   };
-  const Tensor is_hit = largest(primitive::scalar(1, places).broadcast_to(x.shape())) > 0;
+  const Tensor is_hit = largest(primitive::scalar(1, places).to(DType::uint8).broadcast_to(x.shape()));
   return where(is_hit, largest(x), primitive::scalar(0, x)).reshape(shape);
 }
 

@@ -80,17 +80,21 @@ Tensor affine_grid(const Tensor& theta, const Shape& size, bool align_corners) {
         theta.shape(), size);
   }
   return in_working_type(theta, [&](const Tensor& matrices) {
+    // The coordinates go last only at the end, so that vectors run along the image until then.
     Shape spread = along_axis(size.rank(), 0, size[0]);
-    spread[axes + 1] = axes;
+    spread[1] = axes;
+    Shape order{0};
     Tensor grid = part_of(matrices, 2, axes).reshape(spread);
     for (int axis = 0; axis < axes; ++axis) {
       const Index count = size[axis + 2];
       const Index span = std::max<Index>(align_corners ? count - 1 : count, 1);
       const Tensor places = (Tensor::arange(count, matrices.dtype()) * 2 - (count - 1)) / span;
-      grid = multiply_add(places.reshape(along_axis(size.rank(), axis + 1, count)),
+      grid = multiply_add(places.reshape(along_axis(size.rank(), axis + 2, count)),
                           part_of(matrices, 2, axes - 1 - axis).reshape(spread), grid);
+      order.push_back(axis + 2);
     }
-    return grid;
+    order.push_back(1);
+    return grid.permute(order).contiguous();
   });
 }
 
