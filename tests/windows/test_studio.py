@@ -21,8 +21,9 @@ class Studio(InFolder):
             [*self.weft_exe, *words], cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
         )
         assert server.stdout
-        for end in (server.stdout.close, server.wait, server.kill):
-            self.addCleanup(end)
+        self.addCleanup(server.stdout.close)
+        self.addCleanup(server.wait)
+        self.addCleanup(server.kill)
         self.address = server.stdout.readline().strip()
         return self.address
 

@@ -32,8 +32,8 @@ def home() -> Path:
     # Started here, Wine's lasting processes hold no pipe that a test reads to its end.
     for command in (["wineserver", "--persistent"], ["wineboot", "--init"]):
         subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-    atexit.register(subprocess.run, ["wineserver", "--wait"])
-    atexit.register(subprocess.run, ["wineserver", "--kill"])
+    atexit.register(subprocess.call, ["wineserver", "--wait"])
+    atexit.register(subprocess.call, ["wineserver", "--kill"])
     return folder
 
 
