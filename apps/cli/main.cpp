@@ -372,6 +372,8 @@ int run(const std::vector<std::string>& words) {
   CLI::App app("Weft trains neural networks and runs them.", "weft");
   app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.require_subcommand(0, 1);
+  // On Windows, a path that starts with a slash would be taken for an option.
+  app.allow_windows_style_options(false);
   app.footer(R"(Example:
   weft train --data mnist --out digits.safetensors
   weft test digits.safetensors --data mnist

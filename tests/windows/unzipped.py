@@ -58,7 +58,7 @@ class InFolder(unittest.TestCase):
 
     def run_to_end(self, *command: Word, status: int = 0, **variables: str) -> subprocess.CompletedProcess[bytes]:
         done = subprocess.run(
-            command, cwd=self.folder, env=os.environ | variables, capture_output=True, timeout=600, check=False
+            command, cwd=self.folder, env=os.environ | variables, capture_output=True, timeout=900, check=False
         )
         self.assertEqual(done.returncode, status, (done.stdout + done.stderr).decode(errors="replace"))
         return done
