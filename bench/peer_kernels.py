@@ -1,6 +1,9 @@
-"""One kernel design in PyTorch or JAX, for kernel-designs: peer_kernels.py PEER DESIGN SMALL.npz EXPECTED.npy FULL.npz
+"""One kernel design in PyTorch or JAX, for kernel-designs.
 
-Checks its result on the small inputs, and prints the median microseconds of a call on the full ones.
+    peer_kernels.py PEER DESIGN SMALL.npz EXPECTED.npy FULL.npz ROWSxCOLUMNS
+
+Checks its result on the small inputs, and prints the median microseconds of a call on the full ones. Each call writes
+over the last one's result, as Weft's do, since fresh pages would take longer than the work.
 """
 
 import statistics
@@ -23,7 +26,7 @@ def formulas(library: Any) -> dict[str, Formula]:
 
     def squared_distances(points: Any) -> Any:
         # With the dimensions outermost, the compilers' vectors run along the points.
-        return sum((line[:, None] - line) ** 2 for line in points.T + 0)
+        return sum((line[:, None] - line) ** 2 for line in library.stack(list(points.T)))
 
     return {
         "add_to_rows": lambda matrix, vector: matrix + vector,
@@ -35,43 +38,53 @@ def formulas(library: Any) -> dict[str, Formula]:
 
 
 def in_torch(name: str, compiles: bool) -> tuple[Formula, Formula]:
+    """A formula that takes room for its result first, and what makes a tensor of an array."""
     import torch
 
-    def distances_by_blocks(points: Any) -> Any:
-        """Eager code keeps its arrays in the cache by taking a few rows at a time."""
-        lines, result = points.T.contiguous(), torch.empty(len(points), len(points))
-        for block, rows in zip(result.split(8), points.split(8), strict=True):
-            torch.sum((rows[:, :, None] - lines).square_(), dim=1, out=block)
-        return result
+    def intraday_return(out: Any, price: Any, close: Any, alive: Any, valid: Any) -> Any:
+        torch.sub(price, close, out=out).div_(close).mul_(alive).mul_(valid)
+        return out.nan_to_num_(0, 0, 0).mul_(close > 0)
 
-    def distances_by_lines(points: Any) -> Any:
-        return formulas(torch)[name](points.T.contiguous().T)
+    def squared_distances(out: Any, points: Any) -> Any:
+        # A few rows at a time stay in the cache.
+        lines = points.T.contiguous()
+        for block, rows in zip(out.split(4), points.split(4), strict=True):
+            torch.sum((rows[:, :, None] - lines).square_(), dim=1, out=block)
+        return out
 
     torch.set_grad_enabled(False)
     formula = formulas(torch)[name]
-    if name == "squared_distances":
-        formula = distances_by_lines if compiles else distances_by_blocks
-    return (torch.compile(formula, dynamic=False) if compiles else formula), torch.from_numpy
+    eager: dict[str, Formula] = {
+        "add_to_rows": lambda out, *inputs: torch.add(*inputs, out=out),
+        "intraday_return": intraday_return,
+        "squared_distances": squared_distances,
+    }
+    if name not in eager:
+        return lambda out, *inputs: torch.matmul(*inputs, out=out), torch.from_numpy
+    compiled = torch.compile(lambda out, *inputs: out.copy_(formula(*inputs)), dynamic=False) if compiles else None
+    return compiled or eager[name], torch.from_numpy
 
 
 def in_jax(name: str) -> tuple[Formula, Formula]:
     import jax
 
-    formula = jax.jit(formulas(jax.numpy)[name])
-    return lambda *inputs: formula(*inputs).block_until_ready(), jax.numpy.asarray
+    formula = formulas(jax.numpy)[name]
+    jitted = jax.jit(lambda _, *inputs: formula(*inputs), donate_argnums=0, keep_unused=True)
+    return lambda *arrays: jitted(*arrays).block_until_ready(), jax.numpy.array
 
 
 def main() -> None:
-    peer, name, small, expected, full = sys.argv[1:]
+    peer, name, small, expected, full, shape = sys.argv[1:]
     formula, tensor = in_jax(name) if peer == "jax" else in_torch(name, peer == "torch.compile")
-    result = formula(*map(tensor, np.load(small).values()))
-    np.testing.assert_allclose(np.asarray(result), np.load(expected), rtol=1e-5, atol=1e-6)
+    wanted = np.load(expected)
+    result = formula(tensor(np.zeros_like(wanted)), *map(tensor, np.load(small).values()))
+    np.testing.assert_allclose(np.asarray(result), wanted, rtol=1e-5, atol=1e-6)
     inputs = list(map(tensor, np.load(full).values()))
-    formula(*inputs)
+    result = formula(tensor(np.zeros(list(map(int, shape.split("x"))), np.float32)), *inputs)
     times: list[float] = []
     while len(times) < 3 or sum(times) < 1:
         start = time.perf_counter()
-        formula(*inputs)
+        result = formula(result, *inputs)
         times.append(time.perf_counter() - start)
     print(statistics.median(times) * 1e6)
 
