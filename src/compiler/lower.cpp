@@ -275,12 +275,22 @@ class Lowering {
     return longest;
   }
 
+  /// Whether a reduction keeps its operand's outermost axis, with plenty of rows for each worker. The kernels around it
+  /// divide that axis, so dividing another would send half of the operand between the cores.
+  bool keeps_outer_rows(NodeId id, const Value& source) const {
+    const std::vector<Loop>& loops = placements_[id].loops;
+    const auto outermost = std::ranges::max_element(loops, {}, [&](const Loop& loop) {
+      return loop.operands[0].moves() ? source.layout.strides[loop.operands[0].axis] : 0;
+    });
+    return outermost != loops.end() && outermost->result.moves() && outermost->extent >= Index{32} * plan_.workers;
+  }
+
   /// Emits a kernel that folds into `type`, through partial results where several workers or a wider type call for it.
   template <class Body>
   void fold(NodeId id, const std::vector<Value>& reads, Body body, Reduction reduction, DType type) {
     const Node& node = program_[id];
     const Placement& placement = placements_[id];
-    const int divided = loop_for_partials(id);
+    const int divided = is<Reduce>(node.primitive) && keeps_outer_rows(id, reads[0]) ? -1 : loop_for_partials(id);
     if (placement.kind != Kind::row_sum && divided < 0 && type == node.type) return compute(id, reads, std::move(body));
     if (placement.kind == Kind::rows) {
       const Value wide = values_.tile_array(node.shape, placement.row_axis(), type);

@@ -38,7 +38,7 @@ class StepWriter {
 
   StripSteps write() {
     find_uses();
-    if (plan_.workers > 1) claim_operands();
+    if (plan_.workers > 1 && !is_long_pass()) claim_operands();
     std::vector<std::vector<int>> ends_after(held_.size());
     for (int value = 0; value < std::ssize(held_); ++value) ends_after[last_use_[value]].push_back(value);
     for (int value = 0; value < std::ssize(held_); ++value) {
@@ -54,7 +54,7 @@ class StepWriter {
       for (const int ended : ends_after[value]) release(held_[ended]);
     }
     join_chains();
-    share_out_prefetching();
+    if (!is_long_pass()) share_out_prefetching();
     join_sequences(result_, body_, strips_.height * strips_.width, simd_);
     return std::move(result_);
   }
@@ -97,6 +97,18 @@ class StepWriter {
     const Buffer& buffer = buffer_of(first_write_ + write);
     return buffer.is_published && is_floating(buffer.type) && size_of(buffer.type) >= 4 &&
            !body_.results[write].reduction && strips_.strides_of(first_write_ + write).column == 1;
+  }
+
+  /// Through arrays that outgrow the workers' own caches, the processor fetches ahead better by itself. But weights
+  /// that are updated lie in other workers' caches.
+  bool is_long_pass() const {
+    constexpr Index own_cache_bytes = 1 << 20;
+    if (kernel_.is_tiled() || plan_.writes_to(kernel_, Buffer::Kind::input)) return false;
+    for (int number = 0; number < registers_base_; ++number) {
+      const Buffer& buffer = buffer_of(number);
+      if (buffer.elements * static_cast<Index>(size_of(buffer.type)) > own_cache_bytes * plan_.workers) return true;
+    }
+    return false;
   }
 
   void claim_operands() {
