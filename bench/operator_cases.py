@@ -124,7 +124,7 @@ def moving(size: Size) -> Uses:
     rows, columns = size.rows, size.columns
     shape = [rows, columns]
     x, flags = floats(*shape), Array((rows, columns), "bool", 0, 2)
-    half = {"starts": [0, 1], "ends": [rows, columns // 2 + 1]}
+    half: dict[str, Any] = {"starts": [0, 1], "ends": [rows, columns // 2 + 1]}
     return {
         **each("Flatten Transpose Trilu Shape Size EyeLike", use(x)),
         "Reshape": use(x, shape=[-1, 4]),

@@ -114,7 +114,7 @@ std::unique_ptr<Routine> make_distance_routine(const MapBody& body, const Kernel
       terms.extent > most_terms) {
     return nullptr;
   }
-  const Axis rows = *found;
+  const Axis rows = std::move(*found);
   axes.erase(found);
   return std::make_unique<DistanceRoutine>(DistanceRoutine::Axes{axes, rows, columns, terms, across}, result,
                                            simd.of(result.type));

@@ -104,11 +104,14 @@ class StepWriter {
   bool is_long_pass() const {
     constexpr Index own_cache_bytes = 1 << 20;
     if (kernel_.is_tiled() || plan_.writes_to(kernel_, Buffer::Kind::input)) return false;
+    Index most_bytes = 0;
     for (int number = 0; number < registers_base_; ++number) {
+      // The processor cannot follow a transposition.
+      if (strips_.strides_of(number).column > 1) return false;
       const Buffer& buffer = buffer_of(number);
-      if (buffer.elements * static_cast<Index>(size_of(buffer.type)) > own_cache_bytes * plan_.workers) return true;
+      most_bytes = std::max(most_bytes, buffer.elements * static_cast<Index>(size_of(buffer.type)));
     }
-    return false;
+    return most_bytes > own_cache_bytes * plan_.workers;
   }
 
   void claim_operands() {
