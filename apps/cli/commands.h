@@ -27,6 +27,8 @@ struct Arguments {
   bool print_design = false;
   std::string operator_name;
   bool markdown = false;
+  bool sweeps = false;
+  bool profiles = false;
   std::vector<std::string> inputs;
   TextMap variables;
   std::string page;
@@ -44,6 +46,8 @@ void run_test(const Arguments& arguments);
 void run_predict(const Arguments& arguments);
 void run_design(const Arguments& arguments);
 void run_bench(const Arguments& arguments);
+/// The part of `run_bench` for `--sweep`.
+void run_sweep(const Arguments& arguments);
 void run_export(const Arguments& arguments);
 void run_inspect(const Arguments& arguments);
 /// The part of `run_inspect` for designs and ONNX files.

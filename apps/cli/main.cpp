@@ -183,14 +183,29 @@ void add_weights(CLI::App& command, Arguments& arguments) {
       ->needs(weights);
 }
 
+CLI::Option* add_layers(CLI::App& command, Arguments& arguments) {
+  return add_option(command, "--layers", "WORDS",
+                    "The network, such as \"conv:8:3 relu flatten dense:10\": see `weft ops`",
+                    [&](const std::string& words) { arguments.layers = words; });
+}
+
+/// Those that decide what one training step computes.
+void add_step_options(CLI::App& command, Arguments& arguments) {
+  add_parsed(command, "--optimizer", "NAME", "sgd, momentum, adam (the default) or adamw", arguments.training.optimizer,
+             optimizer_named);
+  add_parsed(command, "--loss", "NAME",
+             "mse, mae, huber, cross-entropy or binary-cross-entropy (default: by the targets)", arguments.model.loss,
+             loss_named);
+  add_parsed(command, "--dtype", "TYPE", "float32 (the default) or float64", arguments.model.dtype, parse_dtype);
+}
+
 void add_training_options(CLI::App& command, Arguments& arguments) {
   TrainOptions& options = arguments.training;
   add_parsed(command, "--epochs", "N", "Passes over the data (default: about 2,500 steps, from 3 to 200 passes)",
              options.epochs, parse_number<Index>);
   add_parsed(command, "--batch", "N", fmt::format("Rows per step (default {})", options.batch), options.batch,
              parse_number<Index>);
-  add_parsed(command, "--optimizer", "NAME", "sgd, momentum, adam (the default) or adamw", options.optimizer,
-             optimizer_named);
+  add_step_options(command, arguments);
   add_parsed(command, "--lr", "RATE", "The learning rate, constant without --schedule (default: rises, then falls)",
              options.learning_rate, parse_number<double>);
   add_parsed(command, "--schedule", "NAME", "The rate's course: constant, linear, cosine, step or plateau",
@@ -207,9 +222,6 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
              [&options](const std::string& id) { options.frozen.push_back(id); })
       ->delimiter(',')
       ->take_all();
-  add_parsed(command, "--loss", "NAME",
-             "mse, mae, huber, cross-entropy or binary-cross-entropy (default: by the targets)", arguments.model.loss,
-             loss_named);
   const auto take_class_weight = [&weights = options.class_weights](const std::string& text) {
     if (text != "balanced") return add_named_number(weights.by_name, text, "balanced or CLASS=WEIGHT, such as fraud=5");
     weights.balanced = true;
@@ -227,7 +239,6 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
   command.add_flag("--flip", arguments.model.flip, "Mirror half of the training pictures, left to right");
   add_parsed(command, "--shift", "N", "Move training pictures at random by up to N pixels", arguments.model.shift,
              parse_number<std::uint16_t>);
-  add_parsed(command, "--dtype", "TYPE", "float32 (the default) or float64", arguments.model.dtype, parse_dtype);
   add_option(command, "--seed", "N", "Decides the initial weights, split, order and dropout (default 0)",
              [&](const std::string& text) { arguments.model.seed = options.seed = parse_number<std::uint64_t>(text); });
 }
@@ -235,9 +246,7 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
 void describe_train(CLI::App& command, Arguments& arguments) {
   CLI::Option* file =
       add_path(command, "network", "FILE", "A .weft design, or a model or .onnx file to go on from", arguments.file);
-  add_option(command, "--layers", "WORDS", "The network, such as \"conv:8:3 relu flatten dense:10\": see `weft ops`",
-             [&](const std::string& words) { arguments.layers = words; })
-      ->excludes(file);
+  add_layers(command, arguments)->excludes(file);
   add_data(command, arguments);
   add_target(command, arguments);
   add_path(command, "--out", "FILE", "Where to save the model, a .safetensors file", arguments.out)->required();
@@ -310,7 +319,26 @@ void describe_run(CLI::App& command, Arguments& arguments) {
 
 void describe_bench(CLI::App& command, Arguments& arguments) {
   add_running_options(command, arguments, "Calls to time (default: a second's worth, and at least 5)");
+  CLI::Option* sweep =
+      command.add_flag("--sweep", arguments.sweeps, "Time training instead, for each batch size on each device");
+  sweep->excludes("--input")->excludes("--runs");
+  CLI::Option* file = command.get_option("file")->required(false);
+  const std::size_t common_options = command.get_options().size();
+  add_layers(command, arguments)->excludes(file);
+  add_data(command, arguments);
+  add_target(command, arguments);
+  add_step_options(command, arguments);
+  add_path(command, "--out", "FILE", "An .svg file for the plot", arguments.out);
+  for (const std::vector options = command.get_options();
+       CLI::Option * option : std::span(options).subspan(common_options)) {
+    option->required(false)->needs(sweep)->group("With --sweep");
+  }
+  command.parse_complete_callback([&arguments] {
+    if (arguments.file.empty() && !arguments.sweeps) throw CLI::RequiredError("file");
+  });
   command.footer(R"(Examples:
+  weft bench --sweep --out sweep.svg
+  weft bench --sweep --data mnist --layers "dense:256 relu dense:10"
   weft bench net.onnx
   weft bench digits.safetensors --set batch=64 --device cpu --json)");
 }

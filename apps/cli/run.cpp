@@ -139,6 +139,7 @@ void run_design(const Arguments& arguments) {
 }
 
 void run_bench(const Arguments& arguments) {
+  if (arguments.sweeps) return run_sweep(arguments);
   // What counts is the time of one call among very many, so the driver's start does not.
   constexpr double many_runs = 1e6;
   const DeviceScope on_host(Device::cpu(arguments.device_options.threads));

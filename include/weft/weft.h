@@ -102,4 +102,5 @@
 #include "weft/train/normalization.h"
 #include "weft/train/ranks.h"
 #include "weft/train/score.h"
+#include "weft/train/sweep.h"
 #include "weft/train/train.h"

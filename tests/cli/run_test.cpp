@@ -2,6 +2,7 @@
 #include "weft/io/image.h"
 #include "weft/io/npz.h"
 #include "weft/ops/catalogue.h"
+#include "weft/train/sweep.h"
 
 namespace weft {
 namespace {
@@ -107,6 +108,26 @@ TEST_F(RunCommand, BenchTimesCallsOfTheGivenSize) {
   EXPECT_EQ(small.at("runs"), 9);
   EXPECT_GT(small.at("median_us"), 0);
   EXPECT_GT(timed("4000000").at("min_us").get<double>(), 10 * small.at("min_us").get<double>());
+}
+
+TEST_F(RunCommand, BenchSweepsTheBatchesThatTheRowsFill) {
+  std::vector<Index> batches;
+  for (const json& point :
+       succeed("weft bench --sweep --data x.npy --target y.npy --device cpu --json --out plot.svg").records()) {
+    batches.push_back(point.at("batch"));
+    EXPECT_GT(point.at("seconds"), 0);
+  }
+  EXPECT_THAT(batches, testing::ElementsAre(10, 20, 40, 80, 160));
+  EXPECT_THAT(bytes_of(folder / "plot.svg"), AllOf(HasSubstr("<polyline"), HasSubstr(">160<")));
+  expect_failure("weft bench", 2, "file is required");
+  expect_failure("weft bench sum.weft --data x.npy", 2, "requires --sweep");
+  expect_failure("weft bench sum.weft --sweep", 1, "needs --data");
+}
+
+TEST(Sweep, CountsAnOvertakingOnlyIfItLasts) {
+  const Sweep cpu{"cpu", {{10, 4}, {20, 3}, {40, 2}, {80, 2}}};
+  EXPECT_EQ(overtaking_batch(cpu, {"gpu", {{10, 3}, {20, 5}, {40, 1}, {80, 1}}}), 40);
+  EXPECT_EQ(overtaking_batch(cpu, {"gpu", {{10, 1}, {20, 1}, {40, 1}, {80, 2}}}), 0);
 }
 
 TEST_F(RunCommand, InspectListsEverySet) {
