@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <locale>
+#include <map>
 
 namespace weft {
 namespace {
@@ -87,6 +88,33 @@ class RowParser {
   bool is_out_of_memory_ = false;
 };
 
+constexpr int sample_rows = 200;
+
+struct UsualWidth {
+  std::size_t cells = 0;
+  int rows = 0;
+};
+
+/// The commonest width of the sampled rows that a separator parts.
+UsualWidth usual_width(std::string_view text, char separator, Index skip) {
+  std::map<std::size_t, int> counts;
+  UsualWidth usual;
+  int rows = 0;
+  for_each_row(text, separator, skip, [&](const CellRow& row) {
+    if (row.width > 1 && ++counts[row.width] > usual.rows) usual = {row.width, counts[row.width]};
+    return ++rows < sample_rows;
+  });
+  return usual;
+}
+
+/// Whether semicolons are only text in some cells. Decimal commas part rows too, but not the header, and a title with
+/// one comma looks like a header of two names.
+bool commas_part_better(std::string_view text, Index skip) {
+  const UsualWidth by_commas = usual_width(text, ',', skip);
+  const int by_semicolons = usual_width(text, ';', skip).rows;
+  return by_commas.rows > (by_commas.cells > 2 ? by_semicolons : 2 * by_semicolons);
+}
+
 }  // namespace
 
 void require_no_null_bytes(std::string_view text) {
@@ -113,7 +141,6 @@ void for_each_row(std::string_view text, char separator, Index skip, const std::
 }
 
 char find_separator(std::string_view text, Index skip) {
-  constexpr int sample_rows = 200;
   for (const char separator : {'\t', ';', ',', ' '}) {
     int rows = 0;
     int parted = 0;
@@ -125,7 +152,7 @@ char find_separator(std::string_view text, Index skip) {
       return ++rows < sample_rows;
     });
     // Titles may outnumber the rows of a short table, and a note may follow a long one.
-    if (parts_last || 2 * parted > rows) return separator;
+    if (parts_last || 2 * parted > rows) return separator == ';' && commas_part_better(text, skip) ? ',' : separator;
   }
   return no_separator;
 }

@@ -69,6 +69,12 @@ TEST_F(TableTest, GivesOneTableHoweverItWasSaved) {
   }
 }
 
+TEST_F(TableTest, TakesSemicolonsInACommaFileAsText) {
+  EXPECT_EQ(summary("a,tags,b\n1,\"x;y\",2\n3,\"y;z\",4\n"), "a=1,3|tags='x;y,'y;z|b=2,4");
+  EXPECT_EQ(summary("a,note\n1,x\n2,y\n3,so; so\n"), "a=1,2,3|note='x,'y,'so; so");
+  EXPECT_EQ(summary("Sales, all\nLyon, 2024\na;b\n1,5;x\n2,5;y\n"), "a=1.5,2.5|b='x,'y");
+}
+
 TEST_F(TableTest, TellsAHeaderFromAFirstRow) {
   EXPECT_EQ(summary("1.5,a\n2,b\n"), "1=1.5,2|2='a,'b");
   EXPECT_EQ(summary("name,2019\na,1\nb,2\nc,3\n", {.has_header = true}), "name='a,'b,'c|2019=1,2,3");
