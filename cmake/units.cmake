@@ -1,7 +1,7 @@
 # Most of a source's compile time goes to its headers, so a folder's sources are compiled several at a time, as units.
 # CMake's own unity builds would join different folders, and would leave out each source that has options of its own.
 
-option(WEFT_UNITY "Compile each folder's sources several at a time" OFF)
+option(WEFT_UNITY "Compile each folder's sources several at a time" ON)
 set(CMAKE_UNITY_BUILD OFF)
 
 # Lists what to compile for these sources. A unit takes the compile options of its first source.

@@ -321,7 +321,8 @@ void describe_bench(CLI::App& command, Arguments& arguments) {
   add_running_options(command, arguments, "Calls to time (default: a second's worth, and at least 5)");
   CLI::Option* sweep =
       command.add_flag("--sweep", arguments.sweeps, "Time training instead, for each batch size on each device");
-  sweep->excludes("--input")->excludes("--runs");
+  command.add_flag("--profile", arguments.profiles, "Show each node's time, GFLOP/s and bytes, on the CPU");
+  sweep->excludes("--profile")->excludes("--input")->excludes("--runs");
   CLI::Option* file = command.get_option("file")->required(false);
   const std::size_t common_options = command.get_options().size();
   add_layers(command, arguments)->excludes(file);
@@ -337,6 +338,7 @@ void describe_bench(CLI::App& command, Arguments& arguments) {
     if (arguments.file.empty() && !arguments.sweeps) throw CLI::RequiredError("file");
   });
   command.footer(R"(Examples:
+  weft bench net.onnx --profile
   weft bench --sweep --out sweep.svg
   weft bench --sweep --data mnist --layers "dense:256 relu dense:10"
   weft bench net.onnx

@@ -9,7 +9,9 @@
 #include "cli/listing.h"
 #include "cli/open_design.h"
 #include "cli/output.h"
+#include "cli/profile.h"
 #include "core/element.h"
+#include "core/median.h"
 #include "weft/model/free_batch.h"
 #include "weft/model/run_files.h"
 #include "weft/model/runner.h"
@@ -144,13 +146,18 @@ void run_bench(const Arguments& arguments) {
   constexpr double many_runs = 1e6;
   const DeviceScope on_host(Device::cpu(arguments.device_options.threads));
   Runner runner = runner_for(arguments, /*fill_at_random=*/true);
+  if (arguments.profiles) {
+    if (arguments.device != "auto" && arguments.device != "cpu")
+      fail("--profile times the CPU's kernels, not those of {}", arguments.device);
+    return print_profile(profile_runs(runner, arguments.runs), arguments.json);
+  }
   const State inputs = runner.inputs();
   const Device device = place_runner(runner, many_runs, arguments);
   const auto call = [&] {
     for (const NamedTensor& output : runner.run(inputs)) output.tensor.to_host().contiguous();
   };
   const std::vector<double> times = time_calls(call, arguments.runs);
-  const double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+  const double median = median_of(times);
   if (arguments.json) {
     print_record({{"median_us", median},
                   {"min_us", times.front()},

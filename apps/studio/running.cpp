@@ -10,6 +10,7 @@
 #include "studio/studio.h"
 #include "studio/subject.h"
 #include "studio/values.h"
+#include "weft/model/profile.h"
 #include "weft/model/sources.h"
 
 namespace weft::studio {
@@ -87,6 +88,7 @@ Result::Result(Studio& studio, const Fields& request)
   for (const auto& [name, tensor] : runner.inputs()) options_.inputs[name] = shared_copy(tensor);
   for (const auto& [name, tensor] : run_all(runner)) outputs_.push_back({name, shared_copy(tensor)});
   description_["seconds"] = seconds_since(start);
+  if (request.flag("profile")) description_["profile"] = node_profiles();
 
   Json& outputs = description_["outputs"] = Json::array();
   const std::vector<Graph>& graphs = set_.design.sets.front().graphs;
@@ -126,6 +128,24 @@ Device Result::place(Devices& devices, Runner& runner) const {
 State Result::run_all(Runner& runner) const {
   for (Index run = 1; run < runs_; ++run) runner.run();
   return runner.run();
+}
+
+Json Result::node_profiles() const {
+  std::vector<std::size_t> active;
+  const std::vector<Graph>& graphs = set_.design.sets.front().graphs;
+  for (std::size_t graph = 0; graph < graphs.size(); ++graph) {
+    if (graphs[graph].active) active.push_back(graph);
+  }
+  Runner runner = runner_for(set_);
+  const Profile profile = profile_runs(runner);
+  Json nodes = Json::object();
+  for (const NodeProfile& node : profile.nodes) {
+    nodes[fmt::format("{} {}", active[node.graph], node.id)] = {{"seconds", node.seconds},
+                                                                {"share", node.seconds / profile.seconds},
+                                                                {"flops", node.flops},
+                                                                {"bytes", node.bytes}};
+  }
+  return nodes;
 }
 
 Tensor Result::value(Devices& devices, std::size_t graph, const std::string& wire) {

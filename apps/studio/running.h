@@ -33,6 +33,8 @@ class Result {
   Runner runner_for(const WeightedDesign& weighted) const;
   Device place(Devices& devices, Runner& runner) const;
   State run_all(Runner& runner) const;
+  /// From runs of its own, so that the shown values' buffers do not move on.
+  Json node_profiles() const;
 
   TypedInputs typed_;
   RunOptions options_;

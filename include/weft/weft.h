@@ -41,6 +41,7 @@
 #include "weft/model/named_column.h"
 #include "weft/model/network.h"
 #include "weft/model/output_files.h"
+#include "weft/model/profile.h"
 #include "weft/model/run_files.h"
 #include "weft/model/runner.h"
 #include "weft/model/schema.h"

@@ -61,4 +61,37 @@ double cycles_of(const Kernel& kernel, const Plan& plan, const Machine& machine)
   return kernel.iterations() / lanes * per_vector;
 }
 
+Expense work_of(const Kernel& kernel, const Plan& plan) {
+  // Those of one turn of the loops: its steps, and the elements of the line or window that it takes.
+  double steps = std::holds_alternative<ProductBody>(kernel.body) ? 2 : 0;
+  Index line = 1;
+  if (const auto* map = std::get_if<MapBody>(&kernel.body)) {
+    steps += static_cast<double>(std::ranges::count(map->instructions, Instruction::Kind::apply, &Instruction::kind));
+    for (const MapBody::Result& result : map->results) steps += result.reduction ? 1 : 0;
+  } else if (const auto* window = std::get_if<WindowBody>(&kernel.body)) {
+    steps = static_cast<double>(line = std::ssize(window->taps));
+  } else if (const auto* scan = std::get_if<ScanBody>(&kernel.body)) {
+    steps = static_cast<double>(line = scan->length);
+  } else if (const auto* sort = std::get_if<SortBody>(&kernel.body)) {
+    line = sort->length;
+  }
+  const auto* window = std::get_if<WindowBody>(&kernel.body);
+  Expense work{.flops = steps * kernel.iterations()};
+  const auto add = [&](const Access& operand, bool is_write) {
+    double visits = window == nullptr || window->spreads() == is_write ? static_cast<double>(line) : 1;
+    double reach = 1;
+    for (std::size_t loop = 0; loop < kernel.extents.size(); ++loop) {
+      visits *= operand.strides[loop] != 0 ? static_cast<double>(kernel.extents[loop]) : 1;
+      reach += static_cast<double>(std::abs(operand.strides[loop]) * (kernel.extents[loop] - 1));
+    }
+    // A convolution visits an element many times.
+    const Buffer& buffer = plan.buffer_of(operand);
+    const double most = std::holds_alternative<ProductBody>(kernel.body) ? reach : static_cast<double>(buffer.elements);
+    work.bytes += std::min(visits, most) * static_cast<double>(size_of(buffer.type));
+  };
+  for (const Access& read : kernel.reads) add(read, false);
+  for (const Access& write : kernel.writes) add(write, true);
+  return work;
+}
+
 }  // namespace weft

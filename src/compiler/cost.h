@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/plan.h"
+#include "core/ledger.h"
 
 // Rough processor cycles. Choices come from these rules and never from timing, so that runs repeat bit for bit.
 namespace weft {
@@ -20,5 +21,8 @@ constexpr double cycles_per_call = 150;
 double cycles_of(Function function);
 double cycles_of(const ir::Node& node, double iterations, const Machine& machine);
 double cycles_of(const Kernel& kernel, const Plan& plan, const Machine& machine);
+
+/// The arithmetic steps of one call, with a product's term as two, and the sizes of its operands.
+Expense work_of(const Kernel& kernel, const Plan& plan);
 
 }  // namespace weft

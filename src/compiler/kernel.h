@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/origin.h"
 #include "ir/primitive.h"
 
 namespace weft {
@@ -159,6 +160,7 @@ struct Kernel {
   /// from the start, and may use what that owner's earlier ones wrote. −1 for none.
   int team = -1;
   Threading threading;
+  Origin origin = nullptr;
 
   bool is_tiled() const { return stage % 2 == 1; }
   /// The number of times that the innermost body runs.

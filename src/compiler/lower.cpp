@@ -52,7 +52,9 @@ class Lowering {
  private:
   void lower(NodeId id) {
     const Node& node = program_[id];
-    if (const Epilogue* epilogue = epilogues_.ending_at(id)) return product(epilogue->product, id, *epilogue);
+    const Epilogue* epilogue = epilogues_.ending_at(id);
+    const OriginScope origin(program_[epilogue != nullptr ? epilogue->product : id].origin);
+    if (epilogue != nullptr) return product(epilogue->product, id, *epilogue);
     if (is_view(node.primitive)) return view(id);
     if (!is<Input, Constant, Pad>(node.primitive) && iterations_of(placements_[id].loops) == 0) return nothing(id);
     std::visit(

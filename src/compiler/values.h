@@ -51,7 +51,8 @@ class Values {
   /// A kernel with no body yet. Each of `writes` moves as the loops' result does.
   Kernel kernel_over(const std::vector<Loop>& loops, Slot slot, const std::vector<Value>& reads,
                      const std::vector<Value>& writes) const;
-  void emit(Kernel kernel) { kernels_.push_back(std::move(kernel)); }
+  /// Gives the kernel the current origin.
+  void emit(Kernel kernel) { kernels_.emplace_back(std::move(kernel)).origin = OriginScope::current(); }
   /// Broadcasts `from` into `to`. `row_axis` is `to`'s, in a tiled stage.
   void copy(const Value& from, const Value& to, int stage, int row_axis = -1);
   /// Copies each output that is not in the caller's array yet.

@@ -39,6 +39,7 @@ Access Transform::points_in(int buffer) const {
 
 Kernel Transform::over_points(int buffer) const {
   Kernel kernel{.extents = {}, .reads = {}, .writes = {{buffer, 0, strides_}}, .body = ProductBody{}};
+  kernel.origin = convolution_.origin;
   kernel.stage = convolution_.stage - (role_ == w && convolution_.is_tiled() ? 1 : 0);
   for (const Dimension& dimension : dimensions_) {
     if (kernel.is_tiled() && contains(dimension.loops, convolution_.divided))

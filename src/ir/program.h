@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/origin.h"
 #include "ir/primitive.h"
 
 namespace weft::ir {
@@ -14,7 +15,12 @@ struct Node {
   /// The result's, or for an effect, its first operand's.
   Shape shape;
   DType type;
-  bool operator==(const Node&) const = default;
+  Origin origin = nullptr;
+
+  /// Whatever their origins.
+  bool operator==(const Node& other) const {
+    return primitive == other.primitive && operands == other.operands && shape == other.shape && type == other.type;
+  }
 };
 
 /// Primitives on fixed shapes, each after its operands. The caller binds an array to each input, and after those a
@@ -27,7 +33,9 @@ struct Program {
   const Node& operator[](NodeId id) const { return nodes[id]; }
   NodeId size() const { return static_cast<NodeId>(nodes.size()); }
 
+  /// A node that a pass makes has no origin, and takes that of the one before it.
   NodeId add(Node node) {
+    if (node.origin == nullptr && !nodes.empty()) node.origin = nodes.back().origin;
     nodes.push_back(std::move(node));
     return size() - 1;
   }

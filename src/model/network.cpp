@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "core/origin.h"
 #include "model/context.h"
 #include "model/fit_input.h"
 #include "model/interruption.h"
@@ -79,6 +80,7 @@ struct Network::Contents {
       runners.emplace_back([&](const std::vector<Tensor>& values) { return run_block(body, frame, values, staged); });
     }
     const Part& part = parts[step.number];
+    const OriginScope origin(step.node);
     try {
       step.apply(frame, part.weights, part.is_training(), runners);
     } catch (const Error&) {

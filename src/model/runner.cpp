@@ -180,6 +180,12 @@ std::vector<std::string> Runner::output_names() const {
   return names;
 }
 
+std::vector<const Graph*> Runner::graphs() const {
+  std::vector<const Graph*> graphs;
+  for (const ActiveGraph& part : contents_->parts) graphs.push_back(&part.network.graph());
+  return graphs;
+}
+
 const std::vector<std::filesystem::path>& Runner::files_read() const { return contents_->feeds.files; }
 const std::vector<std::string>& Runner::notes() const { return contents_->feeds.notes; }
 

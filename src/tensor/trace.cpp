@@ -120,7 +120,7 @@ ir::NodeId Trace::node_of(const Tensor& tensor) {
 
 Tensor Trace::record(const ir::Primitive& primitive, std::span<const Tensor> operands, const Shape& shape, DType type) {
   static_cast<void>(shape.elements());  // refuses an absurd shape now, as allocating it would
-  ir::Node node{primitive, {}, shape, type};
+  ir::Node node{primitive, {}, shape, type, OriginScope::current()};
   for (const Tensor& operand : operands) node.operands.push_back(node_of(operand));
   if (!operands.empty()) prefer(device_for(primitive, operands));
   const ir::NodeId id = capture_.program.add(std::move(node));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "core/median.h"
 
 namespace weft {
 
@@ -38,9 +39,7 @@ double time_epoch(const Model& model, const Dataset& data, const TrainOptions& o
   // So low that no batch size diverges.
   timed.learning_rate = 1e-5;
   train(copy, data, timed, {.on_epoch = note, .should_stop = [&] { return has_enough; }});
-  const auto middle = times.begin() + std::ssize(times) / 2;
-  std::ranges::nth_element(times, middle);
-  return *middle;
+  return median_of(times);
 }
 
 Index overtaking_batch(const Sweep& base, const Sweep& rival) {

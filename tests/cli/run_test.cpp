@@ -110,6 +110,20 @@ TEST_F(RunCommand, BenchTimesCallsOfTheGivenSize) {
   EXPECT_GT(timed("4000000").at("min_us").get<double>(), 10 * small.at("min_us").get<double>());
 }
 
+TEST_F(RunCommand, BenchCountsEachNodesWork) {
+  succeed(train + "--layers 'dense:40 flatten dense:3' --epochs 0");
+  std::map<std::string, json> nodes;
+  for (const json& record : succeed("weft bench m.safetensors --profile --set batch=1 --runs 5 --json").records()) {
+    nodes[record.value("node", "whole")] = record;
+  }
+  EXPECT_EQ(nodes["0"].at("flops"), 2 * 3 * 40);
+  EXPECT_GE(nodes["0"].at("bytes"), 4 * (3 + 3 * 40 + 40));
+  EXPECT_GT(nodes["0"].at("us"), 0);
+  EXPECT_EQ(nodes["1"].at("bytes"), 0);
+  EXPECT_EQ(nodes["2"].at("flops"), 2 * 40 * 3);
+  EXPECT_GT(nodes["whole"].at("median_us"), 0);
+}
+
 TEST_F(RunCommand, BenchSweepsTheBatchesThatTheRowsFill) {
   std::vector<Index> batches;
   for (const json& point :

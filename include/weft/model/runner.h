@@ -54,6 +54,8 @@ class Runner {
   /// The values of the inputs that read no buffer, under names that `run` takes.
   State inputs() const;
   std::vector<std::string> output_names() const;
+  /// The active graphs, as they run.
+  std::vector<const Graph*> graphs() const;
   /// The design's file, its weights' and those of the sources.
   const std::vector<std::filesystem::path>& files_read() const;
   /// What a user should know, such as that an input was rounded to a narrower float.

@@ -1,10 +1,13 @@
 #include "backend/cpu/plan_runner.h"
 
 #include <algorithm>
+#include <chrono>
 #include <map>
+#include <utility>
 
 #include "backend/cpu/cache_lines.h"
 #include "backend/cpu/routine.h"
+#include "compiler/cost.h"
 #include "core/element.h"
 
 namespace weft::cpu {
@@ -24,6 +27,9 @@ struct Invocation {
   const Routine* routine;
   std::vector<Address> addresses;
   Index origin;
+  Origin asked_by;
+  /// Of one call, and of those since the ledger was last charged.
+  Expense work, spent{};
 };
 
 /// What one worker does in one phase: the same calls for each of a run of tiles. Whole arrays count as one tile.
@@ -75,11 +81,14 @@ class PlanRunner final : public Executable, private Workers::Job {
       // Stale bytes in a packed array's spare lanes could be subnormal numbers, which are slow.
       std::fill_n(bases_[kept_base], kept_bytes_, std::byte{0});
     }
+    Ledger* ledger = Ledger::current();
+    if (is_timed_ != (ledger != nullptr)) is_timed_ = !is_timed_;
     if (team == 1 || workers_.are_crowded_out()) {
       work_as(0, team);
     } else {
       workers_.run(team, *this);
     }
+    if (ledger != nullptr) charge(*ledger);
     if (prepares && fault_.number() < 0) first_phase_ = preparing_phases_;
     if (fault_.number() < 0) return;
     const ir::Fault& fault = faults_[fault_.number()];
@@ -115,21 +124,46 @@ class PlanRunner final : public Executable, private Workers::Job {
     }
   }
 
-  void run_share(int worker, const Share& share) {
+  void run_share(int worker, Share& share) {
     std::byte* own = bases_[arena_base] + scratch_start_ + worker * scratch_bytes_;
     Call call{reinterpret_cast<std::byte**>(own), own + operands_bytes_, 0, false, &fault_};
     for (Index tile = share.first_tile; tile < share.end_tile && fault_.number() < 0; ++tile) {
       call.continues = tile > share.first_tile;
       const bool is_short = tile + 1 == share.end_tile && !share.short_tile_calls.empty();
-      for (const Invocation& invocation : is_short ? share.short_tile_calls : share.calls) {
+      for (Invocation& invocation : is_short ? share.short_tile_calls : share.calls) {
         std::byte** operand = call.operands;
         for (const Address& address : invocation.addresses) {
           *operand++ = bases_[address.base] + address.offset + tile * address.tile_stride;
         }
         call.origin = invocation.origin + tile * tile_rows_;
-        invocation.routine->run(call);
+        is_timed_ ? run_timed(invocation, call) : invocation.routine->run(call);
       }
     }
+  }
+
+  static void run_timed(Invocation& invocation, const Call& call) {
+    const auto start = std::chrono::steady_clock::now();
+    invocation.routine->run(call);
+    invocation.work.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    invocation.spent += invocation.work;
+  }
+
+  /// The workers run side by side, so an origin's time is that of the one that spent the most on it.
+  void charge(Ledger& ledger) {
+    std::map<Origin, double> longest;
+    for (std::vector<Share>& shares : shares_) {
+      std::map<Origin, double> own;
+      for (Share& share : shares) {
+        for (std::vector<Invocation>* calls : {&share.calls, &share.short_tile_calls}) {
+          for (Invocation& invocation : *calls) {
+            own[invocation.asked_by] += std::exchange(invocation.spent.seconds, 0);
+            ledger.charge(invocation.asked_by, std::exchange(invocation.spent, {}));
+          }
+        }
+      }
+      for (const auto& [origin, seconds] : own) longest[origin] = std::max(longest[origin], seconds);
+    }
+    for (const auto& [origin, seconds] : longest) ledger.charge(origin, {.seconds = seconds});
   }
 
   void add_tiled(const Phase& phase, const Plan& plan, const Simd& simd) {
@@ -197,7 +231,7 @@ class PlanRunner final : public Executable, private Workers::Job {
   }
 
   Invocation invocation_of(const Routine* routine, const Kernel& kernel, const Plan& plan, int worker, Index origin) {
-    Invocation invocation{routine, {}, origin};
+    Invocation invocation{routine, {}, origin, kernel.origin, work_of(kernel, plan)};
     const auto add = [&](const Access& operand, bool writes) {
       const Buffer& buffer = plan.buffer_of(operand);
       const auto size = static_cast<Index>(size_of(buffer.type));
@@ -253,6 +287,7 @@ class PlanRunner final : public Executable, private Workers::Job {
   /// After the plan's buffers, each worker has its operands' addresses and then its routines' scratch.
   Index scratch_start_ = 0, operands_bytes_ = 0, scratch_bytes_ = 0;
   std::size_t bytes_ = 0;
+  bool is_timed_ = false;
   RaisedFault fault_;
 };
 

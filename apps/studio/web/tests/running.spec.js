@@ -55,6 +55,13 @@ test("a graph with a variable and a CSV input gives the right values", async ({ 
     expect(readFileSync(server.path("squares.csv"), "utf8")).toBe("1.0,4.0,9.0\n16.0,30.25,9.0\n");
   });
 
+  await test.step("the canvas shows each node's time while that is asked for", async () => {
+    await page.getByLabel("Time each node on the CPU").check();
+    await expect(editor.canvas).toContainText(/[\d.]+ µs, .*B/);
+    await page.getByLabel("Time each node on the CPU").uncheck();
+    await expect(editor.canvas).not.toContainText("µs");
+  });
+
   await test.step("typed values are checked, and an inner wire shows its own", async () => {
     await inputs.getByLabel(input, { exact: true }).selectOption("text");
     await inputs.getByLabel("Typed values").fill("1, 2");

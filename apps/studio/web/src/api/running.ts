@@ -64,6 +64,8 @@ export interface RunRequest extends Subject {
   /** Runs in a row, between which buffers keep their values. */
   runs?: number;
   seed?: number;
+  /** Whether to time each node too, on the CPU. */
+  profile?: boolean;
 }
 
 export interface RunOutput extends ValueSummary {
@@ -75,6 +77,15 @@ export interface RunOutput extends ValueSummary {
   preview: Scalar[];
 }
 
+export interface NodeProfile {
+  seconds: number;
+  /** Of the whole run's time. */
+  share: number;
+  flops: number;
+  /** Zero if it has no kernel of its own. */
+  bytes: number;
+}
+
 export interface RunResult {
   /** The server keeps the last eight. */
   id: string;
@@ -84,6 +95,8 @@ export interface RunResult {
   seconds: number;
   outputs: RunOutput[];
   notes: string[];
+  /** By the graph's position in the set, a space and the node's id. */
+  profile?: Record<string, NodeProfile>;
 }
 
 /** Any input or node's result. One in a loop's body has a leading axis for the trips. */

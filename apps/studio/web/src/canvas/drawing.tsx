@@ -3,6 +3,7 @@ import { BaseEdge, Handle, Position as Side, getBezierPath, type EdgeProps, type
 import { memo } from "react";
 import { Icon } from "../controls";
 import { openBody, selectGraph } from "./navigation";
+import { NodeCost } from "./NodeCost";
 import { handleId, type Box, type Frame, type Link, type PlacedPort } from "./scene";
 
 function Ports({ ports, type }: { ports: PlacedPort[]; type: "source" | "target" }) {
@@ -52,7 +53,7 @@ function BoxView({ data }: NodeProps<Box>) {
           ))}
         </div>
       )}
-      {data.cost && <div className="box-cost clipped">{data.cost}</div>}
+      <NodeCost target={target} counted={data.cost} />
       {data.outer && <div className="box-outer clipped">reads {data.outer}</div>}
       {faults.length > 0 && <div className="box-fault">{faults[0]}</div>}
       <Ports ports={data.inputs} type="target" />

@@ -42,6 +42,7 @@ function SetRunner({ place }: { place: number }) {
   const device = useStudio((state) => state.device);
   const used = useLastRun((run) => run.result?.device);
   const [live, setLive] = useKept("live", true);
+  const [profile, setProfile] = useKept("profile", false);
   const [feeds, setFeeds] = useKept<Record<string, Feed>>(`feeds ${place}`, {});
   const [sizes, setSizes] = useKept<Record<string, number | undefined>>(`sizes ${place}`, {});
   const [counts, setCounts] = useKept<{ seed?: number; runs?: number }>(`counts ${place}`, {});
@@ -66,6 +67,7 @@ function SetRunner({ place }: { place: number }) {
   useRunner(
     {
       ...counts,
+      profile,
       inputs: defined(inputs.map(({ name, feed }) => [name, requestOf(feed)])),
       variables: defined(free.map((name) => [name, sizes[name]])),
     },
@@ -80,6 +82,7 @@ function SetRunner({ place }: { place: number }) {
           <span className="grow" />
           <Checkbox label="Rerun on every change" checked={live} onChange={setLive} />
         </div>
+        <Checkbox label="Time each node on the CPU" checked={profile} onChange={setProfile} />
         <RunStatus />
       </section>
       <Outputs />
