@@ -17,7 +17,7 @@ if(UNIX)
 endif()
 
 install(DIRECTORY examples/designs DESTINATION share/weft)
-install(FILES LICENSE README.md DESTINATION share/doc/weft)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md DESTINATION share/doc/weft)
 install(DIRECTORY docs DESTINATION share/doc/weft)
 
 # The licences of the libraries that may be compiled in, as Debian gathers them, and the texts that those refer to.
