@@ -48,6 +48,9 @@ set_source_files_properties(src/backend/cpu/simd.cpp src/backend/cpu/element_loo
 # GCC vectorizes a saturating cast only if no lane can trap.
 set_source_files_properties(src/backend/cpu/element_loops.cpp PROPERTIES COMPILE_OPTIONS
                             $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
+# In a unit, GCC takes these for headers, whose classes should hold nothing from an anonymous namespace.
+set_property(SOURCE src/model/network.cpp src/model/runner.cpp src/tensor/compile.cpp
+             APPEND PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 weft_units(library_sources ${library_sources})
 add_library(weft STATIC ${library_sources} ${onnx_source})
 add_library(weft::weft ALIAS weft)

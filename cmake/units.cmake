@@ -4,7 +4,7 @@
 option(WEFT_UNITY "Compile each folder's sources several at a time" ON)
 set(CMAKE_UNITY_BUILD OFF)
 
-# Lists what to compile for these sources. A unit takes the compile options of its first source.
+# Lists what to compile for these sources. A unit takes the compile options of all its sources.
 function(weft_units result)
   set(most_sources 10)
   set(units)
@@ -31,14 +31,16 @@ function(weft_units result)
       list(SUBLIST in_${folder} ${first} ${length} parts)
       set(unit ${PROJECT_BINARY_DIR}/units/${folder}/${number}.cpp)
       set(text)
+      set(options)
       foreach(part IN LISTS parts)
+        get_property(own_options SOURCE ${part} PROPERTY COMPILE_OPTIONS)
+        list(APPEND options ${own_options})
         # Relative, so that clones share ccache's results.
         file(RELATIVE_PATH part ${PROJECT_BINARY_DIR}/units/${folder} ${part})
         string(APPEND text "#include \"${part}\"\n")
       endforeach()
       file(CONFIGURE OUTPUT ${unit} CONTENT "${text}" @ONLY)
-      list(GET parts 0 part)
-      get_property(options SOURCE ${part} PROPERTY COMPILE_OPTIONS)
+      list(REMOVE_DUPLICATES options)
       set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS ${options})
       list(APPEND units ${unit})
     endforeach()

@@ -132,12 +132,11 @@ TEST(Functions, ShiftsPastTheWidthMoveEveryBitOut) {
 }
 
 TEST(Functions, BitCastsKeepTheBits) {
-  using primitive::bit_cast;
   const Tensor x = Tensor::from_vector({1, -2.5}, {2});
-  EXPECT_EQ(bit_cast(x, DType::uint32).to_vector<Index>(), (std::vector<Index>{0x3f800000, 0xc0200000}));
-  EXPECT_EQ(bit_cast(x.to(DType::float16), DType::uint16).to_vector<int>(), (std::vector{0x3c00, 0xc100}));
-  EXPECT_EQ(bit_cast(Tensor::from_values<Index>({0x4004000000000000}, {}), DType::float64).item(), 2.5);
-  EXPECT_THROW(bit_cast(x, DType::int64), Error);
+  EXPECT_EQ(primitive::bit_cast(x, DType::uint32).to_vector<Index>(), (std::vector<Index>{0x3f800000, 0xc0200000}));
+  EXPECT_EQ(primitive::bit_cast(x.to(DType::float16), DType::uint16).to_vector<int>(), (std::vector{0x3c00, 0xc100}));
+  EXPECT_EQ(primitive::bit_cast(Tensor::from_values<Index>({0x4004000000000000}, {}), DType::float64).item(), 2.5);
+  EXPECT_THROW(primitive::bit_cast(x, DType::int64), Error);
 }
 
 TEST(Functions, EveryGradientMatchesFiniteDifferences) {
