@@ -47,7 +47,7 @@ void run_predict(const Arguments& arguments);
 void run_design(const Arguments& arguments);
 void run_bench(const Arguments& arguments);
 /// The part of `run_bench` for `--sweep`.
-void run_sweep(const Arguments& arguments);
+void run_sweep(const Arguments& given);
 void run_export(const Arguments& arguments);
 void run_inspect(const Arguments& arguments);
 /// The part of `run_inspect` for designs and ONNX files.

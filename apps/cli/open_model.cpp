@@ -28,8 +28,10 @@ Dataset open_data(const Arguments& arguments, DataPart part, bool needs_targets)
   options.on_note = model_options(arguments).on_note;
   if (!arguments.file.empty() && is_table(arguments.data)) {
     if (names_design(arguments.file)) {
+      const WeightedDesign weighted = open_design(arguments.file);
+      options.model = exported_table_model(weighted);
       options.plain =
-          !read_design(arguments.file).weights.empty() || !arguments.weights.empty() || part == DataPart::test;
+          !options.model && (!weighted.weights.empty() || !arguments.weights.empty() || part == DataPart::test);
     } else if (has_extension(arguments.file, ".onnx")) {
       options.model = exported_table_model(open_design(arguments.file));
       options.plain = !options.model;

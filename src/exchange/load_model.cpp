@@ -29,7 +29,7 @@ Model model_of_design(const WeightedDesign& weighted, bool is_imported) {
     fail("it is a design, which has no weights: `weft train` makes a model of it");
   }
   weighted.require_weights_used();
-  if (const std::optional<Model> table = is_imported ? exported_table_model(weighted) : std::nullopt) return *table;
+  if (const std::optional<Model> table = exported_table_model(weighted)) return *table;
   const DesignSet& set = weighted.design.set_named("");
   const Graph graph = is_imported ? set.graphs.front() : sole_graph(set);
   require_one_input_and_output(graph);
@@ -40,6 +40,9 @@ Model model_of_design(const WeightedDesign& weighted, bool is_imported) {
 }  // namespace
 
 Model load_model(const std::filesystem::path& path) {
+  if (has_extension(path, ".pth") || has_extension(path, ".pt")) {
+    fail("{0} holds weights, but no network: `weft train` makes a model of a design and --weights {0}", path.string());
+  }
   const bool is_onnx = has_extension(path, ".onnx");
   if (!is_onnx && !has_extension(path, ".weft")) return read_model(path);
   const WeightedDesign weighted = is_onnx ? read_onnx(path) : load_design(path);

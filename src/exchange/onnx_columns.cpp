@@ -6,6 +6,7 @@
 
 #include "core/fail.h"
 #include "core/hash.h"
+#include "data/column_names.h"
 #include "exchange/onnx_builder.h"
 #include "exchange/onnx_tensor.h"
 #include "exchange/table_model.h"
@@ -15,12 +16,29 @@ namespace {
 
 constexpr std::string_view labels_domain = "ai.onnx.ml";
 
+/// For each small letter that `folded` knows, all of which have one or two bytes.
+std::map<std::string, std::string> capitals_by_small() {
+  std::map<std::string, std::string> capitals;
+  for (unsigned code = 'A'; code < 0x800; ++code) {
+    const std::string letter =
+        code < 0x80 ? std::string{static_cast<char>(code)}
+                    : std::string{static_cast<char>(0xC0 | (code >> 6)), static_cast<char>(0x80 | (code & 0x3F))};
+    if (folded(letter) != letter) capitals.emplace(folded(letter), letter);
+  }
+  return capitals;
+}
+
 /// The word, and the same in small letters, in capitals, and with a capital first.
 std::set<std::string> usual_cases(const std::string& word) {
-  std::string small = word, capitals = word;
-  for (char& letter : small) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter | 0x20) : letter;
-  for (char& letter : capitals) letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter & ~0x20) : letter;
-  return {word, small, capitals, word.empty() ? "" : capitals.front() + small.substr(1)};
+  static const std::map<std::string, std::string> capital_of = capitals_by_small();
+  const std::string small = folded(word);
+  std::string capitals, capitalized;
+  for (std::size_t at = 0; at < small.size(); at = capitals.size()) {
+    const std::string letter = small.substr(at, (small[at] & 0xE0) == 0xC0 ? 2 : 1);
+    capitals += capital_of.contains(letter) ? capital_of.at(letter) : letter;
+    if (at == 0) capitalized = capitals + small.substr(letter.size());
+  }
+  return {word, small, capitals, capitalized};
 }
 
 /// ONNX matches text exactly, so the likely spellings that a table's reader would match are listed too.
@@ -30,6 +48,11 @@ std::map<std::string, float> codes_by_text(const Feature& feature) {
   for (const std::string& name : feature.categories) {
     const float code = codes.at(name);
     if (name.find_first_not_of("-0123456789") == std::string::npos) codes.emplace(name + ".0", code);
+    // A column of numbers, such as postal codes, has lost its leading zeros.
+    constexpr std::size_t most_digits = 10;
+    if (name.find_first_not_of("0123456789") == std::string::npos) {
+      for (std::string text = '0' + name; text.size() <= most_digits; text.insert(0, "0")) codes.emplace(text, code);
+    }
     // Shorter words, such as the grades "a" and "A", are told apart by their case.
     for (const std::string& text : name.size() < 3 ? std::set<std::string>() : usual_cases(name))
       codes.emplace(text, code);

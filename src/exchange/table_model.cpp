@@ -47,14 +47,16 @@ std::vector<std::string> classes_in(const TextMap& metadata) {
 
 std::optional<Model> exported_table_model(const WeightedDesign& imported) {
   const TextMap& metadata = imported.design.metadata;
-  if (!metadata.contains(rows_key) || !metadata.contains("weft.loss")) return {};
-  Graph graph = imported.design.set_named("").graphs.at(0);
+  if (!metadata.contains("weft.columns") || !metadata.contains("weft.loss") || imported.weights.empty()) return {};
+  const DesignSet& set = imported.design.set_named("");
+  Graph graph = sole_graph(set);
+  const State weights = imported.weights_of(set, graph);
   Task task{.loss = loss_named(metadata.at("weft.loss")),
             .classes = classes_in(metadata),
             .schema = columns_taken(graph, metadata)};
   if (!task.schema || graph.outputs.size() != 1) return {};
   if (classifies(task.loss) && final_activation(graph) == nullptr) graph = giving_logits(std::move(graph), task.loss);
-  const BatchedGraph batched = with_free_batch(graph, imported.weights);
+  const BatchedGraph batched = with_free_batch(graph, weights);
   return Model(batched.graph, std::move(task), batched.weights);
 }
 

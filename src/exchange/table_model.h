@@ -15,7 +15,7 @@ constexpr std::string_view rows_key = "weft.rows";
 /// The columns, if the graph still takes their raw rows.
 std::optional<Schema> columns_taken(const Graph& graph, const TextMap& metadata);
 
-/// The model that an imported file was exported from, if the file has an input for each column.
+/// The model of a table that a design or an imported file was exported from, if there was one.
 std::optional<Model> exported_table_model(const WeightedDesign& imported);
 
 /// The names in "weft.classes", if that is there.

@@ -14,6 +14,25 @@
 namespace weft {
 namespace {
 
+/// Never that of another file than the weights of the design which is being replaced.
+std::string weights_name_for(const std::filesystem::path& design) {
+  std::string replaced;
+  try {
+    replaced = read_design(design).weights;
+  } catch (const Error&) {
+    // There is no design yet, or none that names any weights.
+  }
+  std::string name = design.stem().string() + ".weights.safetensors";
+  std::error_code unknown;
+  for (int number = 2; name != replaced && std::filesystem::exists(design.parent_path() / name, unknown); ++number) {
+    name = fmt::format("{}.weights-{}.safetensors", design.stem().string(), number);
+  }
+  return name;
+}
+
+}  // namespace
+namespace {
+
 /// Calls `visit` with each weight that names one of the graph's nodes, and its name there. Longer prefixes come later.
 template <class Visit>
 void for_each_claim(const State& weights, const DesignSet& set, const Graph& graph, const Visit& visit) {
@@ -65,7 +84,7 @@ WeightedDesign load_design(const std::filesystem::path& path) {
 
 void save_design(const std::filesystem::path& path, const WeightedDesign& weighted) {
   Design design = weighted.design;
-  design.weights = weighted.weights.empty() ? "" : path.stem().string() + ".weights.safetensors";
+  design.weights = weighted.weights.empty() ? "" : weights_name_for(path);
   // The design is written first and renamed last, so that only a rename can fail once the weights are replaced.
   AtomicFile file(path);
   file.write(to_json(design));

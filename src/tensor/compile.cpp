@@ -43,6 +43,12 @@ struct WatchedTensor {
   bool holds() const { return life.expired() || state->is_leaf == was_leaf; }
 };
 
+/// A compiled function's result does not go away when its user lets go of it.
+bool is_only_a_spare(const std::weak_ptr<const Tensor>& watched) {
+  const std::shared_ptr<const Tensor> spare = watched.lock();
+  return spare && spare->shared_state().use_count() == 1 && spare->state().storage.use_count() == 1;
+}
+
 /// The tensors that one output takes turns in, so that a steady loop allocates none.
 class OutputTensors {
  public:
@@ -52,7 +58,9 @@ class OutputTensors {
   }
 
   const Tensor& unused() {
-    for (const Tensor& tensor : tensors_) {
+    std::erase_if(tensors_, [](const auto& spare) { return spare->state().storage->is_referred_to.load(); });
+    for (const std::shared_ptr<const Tensor>& spare : tensors_) {
+      const Tensor& tensor = *spare;
       TensorState& state = tensor.state();
       const bool is_in_use = tensor.shared_state().use_count() > 1 || state.storage.use_count() > 1;
       if (is_in_use || state.type != type_ || state.storage->device != device_) continue;
@@ -66,12 +74,16 @@ class OutputTensors {
   }
 
  private:
-  const Tensor& add() { return tensors_.emplace_back(allocate_tensor(device_, shape_, type_)); }
+  const Tensor& add() {
+    const auto& spare = tensors_.emplace_back(std::make_shared<const Tensor>(allocate_tensor(device_, shape_, type_)));
+    spare->state().storage->spare = spare;
+    return *spare;
+  }
 
   Device device_;
   Shape shape_;
   DType type_;
-  std::vector<Tensor> tensors_;
+  std::vector<std::shared_ptr<const Tensor>> tensors_;
 };
 
 /// An input on another device than the program's. It is copied there for each run, and back if it is written.
@@ -133,6 +145,8 @@ class Replay {
       if (!source.storage) continue;
       bindings_[input] = source.storage->data + source.layout.offset * static_cast<Index>(size_of(source.type));
       referred_.push_back(source.storage.get());
+      source.storage->is_referred_to = true;
+      if (!source.storage->spare.expired()) results_of_others_.push_back(source.storage->spare);
       if (source.is_written) written_.push_back(source.storage.get());
     }
     for (const GradientSlot& slot : capture_.gradients) slot_leaves_.push_back(slot.leaf.get());
@@ -143,6 +157,7 @@ class Replay {
 
   bool is_out_of_date() const {
     return std::ranges::any_of(outside_, &std::weak_ptr<void>::expired) ||
+           std::ranges::any_of(results_of_others_, is_only_a_spare) ||
            std::ranges::any_of(referred_, &Storage::is_retired) ||
            std::ranges::any_of(prepared_, [](const auto& source) { return source.first->is_lent; });
   }
@@ -264,6 +279,7 @@ class Replay {
   std::vector<std::pair<const Storage*, std::uint64_t>> prepared_;
   std::vector<TensorState*> slot_leaves_;
   std::vector<WatchedTensor> leaves_;
+  std::vector<std::weak_ptr<const Tensor>> results_of_others_;
   std::vector<std::byte*> bindings_, local_bindings_;
   std::vector<Visitor> visitors_;
   std::vector<OutputTensors> spares_;

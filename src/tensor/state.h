@@ -35,6 +35,10 @@ struct Storage {
   bool is_lent = false;
   /// Its tensor has moved on to other storage, so a compiled function that refers to this one is out of date.
   bool is_retired = false;
+  /// If it is a compiled function's result, the tensor that the function keeps to use it again.
+  std::weak_ptr<const Tensor> spare;
+  /// A compiled function refers to it, so it is never used again as another result.
+  std::atomic<bool> is_referred_to = false;
   /// The capture that it was made in, or 0.
   std::uint64_t trace = 0;
   ir::NodeId node = -1;

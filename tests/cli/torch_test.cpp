@@ -92,6 +92,13 @@ TEST_F(TorchExchange, ATablesOnnxFileTakesItsColumnsAndOpensAgain) {
   succeed("weft export t.safetensors --matrix --out matrix.onnx");
   EXPECT_THAT(bytes_of(folder / "matrix.onnx"), testing::Not(HasSubstr("LabelEncoder")));
   expect_close(predicted("matrix.onnx --data x.npy"), predicted("t.safetensors --data x.npy"));
+
+  succeed("cp t.safetensors d.weights.safetensors");
+  succeed("weft export t.safetensors --out d.weft && weft export t.safetensors --out d.weft");
+  EXPECT_EQ(bytes_of(folder / "d.weights.safetensors"), bytes_of(folder / "t.safetensors"));
+  EXPECT_FALSE(std::filesystem::exists(folder / "d.weights-3.safetensors"));
+  for (const std::string file : {"matrix.onnx", "d.weft"})
+    expect_close(predicted(file + " --data unseen.csv"), expected);
 }
 
 }  // namespace

@@ -44,6 +44,23 @@ TEST(Compile, ReadsTheCurrentValuesOfWhatItRefersTo) {
   EXPECT_EQ(scaled(pair(1, 1)).dtype(), DType::float64);
 }
 
+TEST(Compile, NoticesWhenAVariableIsGivenAnotherCompiledResult) {
+  const auto doubled = compile([](const Tensor& x) { return plus(x, x); });
+  Tensor scale = doubled(pair(1, 1));
+  int captures = 0;
+  const auto scaled = compile([&](const Tensor& x) {
+    ++captures;
+    return times(x, scale);
+  });
+  for (int turn = 1; turn <= 4; ++turn) {
+    for (int call = 0; call < turn; ++call) scale = doubled(pair(turn, call));
+    EXPECT_THAT(scaled(pair(1, 1)).to_vector(), ElementsAre(2 * turn, 2 * turn - 2));
+    const Tensor other = doubled(pair(9, 9));
+    EXPECT_THAT(scaled(pair(1, 1)).to_vector(), ElementsAre(2 * turn, 2 * turn - 2));
+  }
+  EXPECT_EQ(captures, 4);
+}
+
 TEST(Compile, NoticesWhenAVariableIsGivenAnotherTensor) {
   Tensor scale = pair(2, 3).requires_gradients();
   int captures = 0;
