@@ -2,6 +2,7 @@
 #include <map>
 #include <span>
 
+#include "compiler/buffer_uses.h"
 #include "compiler/passes.h"
 
 // Even one tile of a wide image outgrows the cache. But normalization, activations and pooling treat its channels
@@ -16,10 +17,7 @@ constexpr Index most_slices = 32;
 
 class Slicer {
  public:
-  Slicer(const std::vector<Kernel>& kernels, Plan& plan) : plan_(plan), uses_(plan.buffers.size()) {
-    for (const Kernel& kernel : kernels)
-      for_each_operand(kernel, [&](const Access& operand) { ++uses_[operand.buffer]; });
-  }
+  Slicer(const std::vector<Kernel>& kernels, Plan& plan) : plan_(plan), uses_(count_buffer_uses(kernels, plan)) {}
 
   std::vector<Kernel> run(std::vector<Kernel> kernels) {
     std::vector<Kernel> result;
@@ -140,7 +138,6 @@ class Slicer {
   }
 
   Plan& plan_;
-  /// How many operands of all kernels each buffer is.
   std::vector<int> uses_;
 };
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <span>
 
+#include "compiler/buffer_uses.h"
+
 namespace weft {
 namespace {
 
@@ -38,12 +40,7 @@ struct RowRun {
 
 class RowSlicer {
  public:
-  RowSlicer(const std::vector<Kernel>& kernels, Plan& plan) : plan_(plan), uses_(plan.buffers.size()) {
-    for (const Kernel& kernel : kernels) {
-      for (const Access& read : kernel.reads) ++uses_[read.buffer];
-      for (const Access& write : kernel.writes) ++uses_[write.buffer];
-    }
-  }
+  RowSlicer(const std::vector<Kernel>& kernels, Plan& plan) : plan_(plan), uses_(count_buffer_uses(kernels, plan)) {}
 
   std::vector<Kernel> run(std::vector<Kernel> kernels) {
     std::vector<Kernel> result;
@@ -154,7 +151,6 @@ class RowSlicer {
   }
 
   Plan& plan_;
-  /// How many operands of all kernels each buffer is.
   std::vector<int> uses_;
 };
 
