@@ -4,6 +4,8 @@
 
 #include "compiler/cost.h"
 #include "compiler/epilogues.h"
+#include "compiler/lower_enclosures.h"
+#include "compiler/lower_pooling.h"
 #include "compiler/passes.h"
 #include "compiler/unfolding.h"
 #include "compiler/values.h"
@@ -18,13 +20,6 @@ using Kind = Placement::Kind;
 // Float32 sums of more terms than this keep their running totals in float64.
 constexpr double most_float32_terms = 4096;
 
-/// Leaves divisible only the loops over the batch and the channels, for a write whose windows may overlap.
-void keep_windows_together(Kernel& kernel, const std::vector<Loop>& loops) {
-  for (std::size_t loop = 0; loop < loops.size(); ++loop) {
-    if (loops[loop].result.axis >= 2) kernel.divisible &= ~axis_bit(static_cast<int>(loop));
-  }
-}
-
 class Lowering {
  public:
   Lowering(const Program& program, const Placements& placements, const Machine& machine, Plan& plan)
@@ -33,7 +28,9 @@ class Lowering {
         machine_(machine),
         plan_(plan),
         values_(program, placements, machine, plan),
-        epilogues_(program, placements, machine) {}
+        epilogues_(program, placements, machine),
+        pools_(program, placements, machine, values_),
+        enclosures_(program, placements, plan, values_) {}
 
   std::vector<Kernel> run() {
     std::vector<NodeId> assignments;
@@ -78,10 +75,10 @@ class Lowering {
             [&](const Reduce& reduce) { reduction(id, reduce.reduction); },
             [&](const Contract&) { product(id, id, {}); },
             [&](const Convolve&) { product(id, id, {}); },
-            [&](const Pool& pool) { pooling(id, pool); },
-            [&](const PoolChoice& choice) { choosing(id, choice.window); },
-            [&](const Unpool&) { values_.define(id, unpooling(id, placements_[id].stage)); },
-            [&](const Pad& pad) { padding(id, pad); },
+            [&](const Pool&) { pooling(id); },
+            [&](const PoolChoice&) { pools_.choose(id, operands(id)); },
+            [&](const Unpool&) { values_.define(id, pools_.unpool(id, operands(id), placements_[id].stage)); },
+            [&](const Pad&) { enclosures_.pad(id, operand(id, 0)); },
             [&](const Concatenate&) { concatenation(id); },
             [&](const Gather& gather) { indexed(id, gather.axis, std::nullopt); },
             [&](const Scatter& scatter) { indexed(id, scatter.axis, scatter.reduction); },
@@ -100,7 +97,10 @@ class Lowering {
       return values_.operand(id, place);
     }
     const auto [again, is_new] = recomputed_.try_emplace({source, stage});
-    if (is_new) again->second = is<Map>(program_[source].primitive) ? map(source, stage) : unpooling(source, stage);
+    if (is_new) {
+      again->second =
+          is<Map>(program_[source].primitive) ? map(source, stage) : pools_.unpool(source, operands(source), stage);
+    }
     return again->second;
   }
 
@@ -128,22 +128,10 @@ class Lowering {
   }
 
   template <class Body>
-  void emit(NodeId id, const std::vector<Value>& reads, const std::vector<Value>& writes, Body body) {
-    Kernel kernel = values_.kernel_over(placements_[id].loops, slot_of(id), reads, writes);
-    kernel.body = std::move(body);
-    values_.emit(std::move(kernel));
-  }
-
-  template <class Body>
   void compute(NodeId id, const std::vector<Value>& reads, Body body) {
     const Value result = values_.room_for(id, reads);
-    emit(id, reads, {result}, std::move(body));
+    values_.emit(id, reads, {result}, std::move(body));
     values_.define(id, result);
-  }
-
-  void fill(NodeId id, const Value& room, double number) {
-    values_.copy(values_.constant(number, {}, program_[id].type), room, placements_[id].stage,
-                 placements_[id].row_axis());
   }
 
   /// A reduction of no terms, or a result with no elements.
@@ -207,8 +195,8 @@ class Lowering {
     };
     const Value from = directed(source);
     const Value to = directed(result);
-    emit(id, {from}, {to},
-         ScanBody{scan.reduction, length, from.layout.strides[scan.axis], to.layout.strides[scan.axis]});
+    values_.emit(id, {from}, {to},
+                 ScanBody{scan.reduction, length, from.layout.strides[scan.axis], to.layout.strides[scan.axis]});
     values_.define(id, result);
   }
 
@@ -297,7 +285,7 @@ class Lowering {
     if (placement.kind == Kind::rows) {
       const Value wide = values_.tile_array(node.shape, placement.row_axis(), type);
       const Value result = values_.room_for(id, {});
-      emit(id, reads, {wide}, std::move(body));
+      values_.emit(id, reads, {wide}, std::move(body));
       values_.copy(wide, result, placement.stage, placement.row_axis());
       return values_.define(id, result);
     }
@@ -346,7 +334,7 @@ class Lowering {
     Kernel kernel = values_.kernel_over(loops, slot_of(id), reads, {result});
     kernel.body = body;
     if (body.accumulates) {
-      fill(id, result, 0);
+      values_.fill(id, result, 0);
       keep_windows_together(kernel, loops);
     }
     if (epilogue.second_reader >= 0) {
@@ -374,93 +362,14 @@ class Lowering {
     values_.define(id, result);
   }
 
-  void pooling(NodeId id, const Pool& pool) {
-    const std::vector<Value> reads = operands(id);
-    auto kind = pool.reduction == Reduction::sum ? WindowBody::Kind::sum : WindowBody::Kind::maximum;
-    if (reads.size() == 2) kind = WindowBody::Kind::take_chosen;
-    std::vector<Value> writes{values_.room_for(id, reads)};
-    const NodeId choice = epilogues_.choice_of(id);
-    if (choice >= 0) writes.push_back(values_.room_for(choice, reads));
-    emit(id, reads, writes, WindowBody(kind, pool.window, reads[0].layout));
-    values_.define(id, writes[0]);
-    if (choice >= 0) values_.define(choice, writes[1]);
+  void pooling(NodeId id) {
+    pools_.pool(id, operands(id), epilogues_.choice_of(id));
     for (const NodeId taker : epilogues_.takers_of(id)) lower(taker);
   }
 
-  void choosing(NodeId id, const Window& window) {
-    const std::vector<Value> reads = operands(id);
-    compute(id, reads, WindowBody(WindowBody::Kind::choice, window, reads[0].layout));
-  }
-
-  Value unpooling(NodeId id, int stage) {
-    const Window& window = std::get<Unpool>(program_[id].primitive).window;
-    std::vector<Value> reads = operands(id);
-    const Value result = values_.room_for(id, reads);
-    const bool overlaps = has_overlapping_windows(program_[id].primitive);
-    if (machine_.grid && overlaps) {
-      values_.emit(Unfolding(values_, program_[id], placements_[id], stage).unpooling(reads, result));
-      return result;
-    }
-    const Shape small = reads[0].layout.shape;
-    if (!machine_.grid && placements_[id].kind == Kind::whole && order_of(reads[0].layout) != order_of(result.layout)) {
-      // Vectors need the same innermost axis on both sides.
-      const Value reordered = values_.whole_array(small, order_of(result.layout), program_[id].type);
-      values_.copy(reads[0], reordered, stage);
-      reads[0] = reordered;
-    }
-    WindowBody body(reads.size() == 2 ? WindowBody::Kind::send_chosen : WindowBody::Kind::spread, window,
-                    result.layout);
-    body.accumulates = overlaps;
-    bool covers = true;
-    for (int axis = 0; axis < window.size.rank(); ++axis) {
-      covers = covers && window.size[axis] * small[axis + 2] == result.layout.shape[axis + 2];
-    }
-    if (body.accumulates || !covers)
-      values_.copy(values_.constant(0, {}, program_[id].type), result, stage, placements_[id].row_axis());
-    Kernel kernel = values_.kernel_over(placements_[id].loops, {stage, placements_[id].row_loop}, reads, {result});
-    if (body.accumulates) keep_windows_together(kernel, placements_[id].loops);
-    kernel.body = std::move(body);
-    values_.emit(std::move(kernel));
-    return result;
-  }
-
-  void padding(NodeId id, const Pad& pad) {
-    const Value source = operand(id, 0);
-    const Value result = values_.room_for(id, {source});
-    const Value inside = values_.part_of(id, result, 0);
-    if (source.buffer == inside.buffer && source.layout == inside.layout) {
-      fill_margins(id, result, inside.layout.shape, pad);
-    } else {
-      fill(id, result, pad.value);
-      values_.copy(source, inside, placements_[id].stage, placements_[id].row_axis());
-    }
-    values_.define(id, result);
-  }
-
-  void fill_margins(NodeId id, Value rest, const Shape& inside, const Pad& pad) {
-    for (int axis = 0; axis < inside.rank(); ++axis) {
-      const auto range = [&](Index start, Index count) {
-        return Value{rest.buffer, rest.layout.sliced(axis, start, count, 1)};
-      };
-      const Index end = pad.before[axis] + inside[axis];
-      fill(id, range(0, pad.before[axis]), pad.value);
-      fill(id, range(end, rest.layout.shape[axis] - end), pad.value);
-      rest = range(pad.before[axis], inside[axis]);
-    }
-  }
-
   void concatenation(NodeId id) {
-    const Value result = values_.room_for(id, {});
-    plan_.buffers[result.buffer].is_written_in_parts = true;
-    const int axis = std::get<Concatenate>(program_[id].primitive).axis;
-    Index start = 0;
-    for (const Value& part : operands(id)) {
-      const Value room{result.buffer, result.layout.sliced(axis, start, part.layout.shape[axis], 1)};
-      if (part.buffer != room.buffer || part.layout != room.layout)
-        values_.copy(part, room, placements_[id].stage, placements_[id].row_axis());
-      start += part.layout.shape[axis];
-    }
-    values_.define(id, result);
+    const Value room = values_.room_for(id, {});
+    enclosures_.concatenate(id, operands(id), room);
   }
 
   /// A scatter has a reduction, and a gather none.
@@ -473,9 +382,9 @@ class Lowering {
     const int fault =
         add_fault({fmt::format("{}: an index is outside axis {} of {}, which runs from 0 to {}",
                                scatters ? "scatter" : "gather", axis, to_string(shape), shape[axis] - 1)});
-    if (scatters) fill(id, result, identity_of(*reduction));
-    emit(id, reads, {result},
-         IndexedBody{scatters, shape[axis], table.strides[axis], fault, reduction.value_or(Reduction::sum)});
+    if (scatters) values_.fill(id, result, identity_of(*reduction));
+    values_.emit(id, reads, {result},
+                 IndexedBody{scatters, shape[axis], table.strides[axis], fault, reduction.value_or(Reduction::sum)});
     values_.define(id, result);
   }
 
@@ -483,7 +392,7 @@ class Lowering {
     MapBody body;
     body.instructions.push_back({Instruction::Kind::read, program_[id].type});
     body.checks.push_back({0, add_fault(fault)});
-    emit(id, operands(id), {}, std::move(body));
+    values_.emit(id, operands(id), {}, std::move(body));
   }
 
   int add_fault(Fault fault) {
@@ -516,6 +425,8 @@ class Lowering {
   Plan& plan_;
   Values values_;
   Epilogues epilogues_;
+  PoolLowering pools_;
+  EnclosureLowering enclosures_;
   /// By node and stage.
   std::map<std::pair<NodeId, int>, Value> recomputed_;
 };

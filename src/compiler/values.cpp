@@ -323,6 +323,18 @@ Kernel Values::kernel_over(const std::vector<Loop>& loops, Slot slot, const std:
   return kernel;
 }
 
+void Values::emit(NodeId id, const std::vector<Value>& reads, const std::vector<Value>& writes,
+                  decltype(Kernel::body) body) {
+  const Placement& placement = placements_[id];
+  Kernel kernel = kernel_over(placement.loops, {placement.stage, placement.row_loop}, reads, writes);
+  kernel.body = std::move(body);
+  emit(std::move(kernel));
+}
+
+void Values::fill(NodeId id, const Value& room, double number) {
+  copy(constant(number, {}, program_[id].type), room, placements_[id].stage, placements_[id].row_axis());
+}
+
 void Values::copy(const Value& from, const Value& to, int stage, int row_axis) {
   if (to.layout.shape.elements() == 0) return;
   const std::vector<Loop> loops = elementwise_loops(to.layout.shape, {from.layout.shape});

@@ -53,6 +53,11 @@ class Values {
                      const std::vector<Value>& writes) const;
   /// Gives the kernel the current origin.
   void emit(Kernel kernel) { kernels_.emplace_back(std::move(kernel)).origin = OriginScope::current(); }
+  /// Emits a kernel over a node's own loops, in its own stage.
+  void emit(ir::NodeId id, const std::vector<Value>& reads, const std::vector<Value>& writes,
+            decltype(Kernel::body) body);
+  /// Sets all of `room`, which is part of a node's result, to a number.
+  void fill(ir::NodeId id, const Value& room, double number);
   /// Broadcasts `from` into `to`. `row_axis` is `to`'s, in a tiled stage.
   void copy(const Value& from, const Value& to, int stage, int row_axis = -1);
   /// Copies each output that is not in the caller's array yet.
