@@ -54,6 +54,8 @@ if(OCLGRIND)
                        ENVIRONMENT WEFT_TEST_DEVICES=opencl:0 FAIL_REGULAR_EXPRESSION "Kernel: |Oclgrind - |OCLGRIND FATAL")
 endif()
 
+add_test(NAME Layering.RefusesEachKindOfBadInclude COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_layering.py)
+
 add_subdirectory(abi)
 add_subdirectory(cuda)
 add_subdirectory(warrior)
