@@ -52,6 +52,19 @@ std::vector<Axis> batch_axes(const Form& form, Index lanes) {
   return axes;
 }
 
+bool has_large_factor(const Kernel& kernel, const Plan& plan) {
+  return std::ranges::any_of(std::span(kernel.reads).first(2), [&](const Access& factor) {
+    const Buffer& buffer = plan.buffer_of(factor);
+    return buffer.elements * static_cast<Index>(size_of(buffer.type)) > 4 * first_level_bytes;
+  });
+}
+
+/// Whether the array that is added has one element for each row, as a bias has inside a tile.
+bool adds_by_row(const ProductBody& body, const Form& form) {
+  const auto moves = [](const Axis& axis) { return axis.extent > 1 && axis.strides[Form::extra] != 0; };
+  return body.adds && form.is_outer() && !moves(form.across) && std::ranges::none_of(form.columns, moves);
+}
+
 /// The terms that are summed in registers in one go.
 struct TermBlock {
   /// As the operands have them, and as the inner loop reads them after any packing.
@@ -67,9 +80,10 @@ class ProductRoutine final : public Routine {
         loops_(simd.of(plan.buffer_of(kernel.reads[0]).type)),
         form_(choose_product_form(kernel, loops_.lanes)),
         has_extra_(kernel.reads.size() == 3),
+        adds_by_row_(adds_by_row(body, form_)),
         to_partial_(plan.writes_to(kernel, Buffer::Kind::partial)),
         claims_results_(plan.workers > 1 && !plan.writes_to(kernel, Buffer::Kind::tile)),
-        fetches_ahead_(!kernel.is_tiled()),
+        fetches_ahead_(!kernel.is_tiled() && has_large_factor(kernel, plan)),
         batches_(batch_axes(form_, loops_.lanes), std::vector(Form::operand_count, size_)),
         rows_(lines_of(form_.rows, Form::a)) {
     const Index row_count = std::ssize(rows_);
@@ -180,8 +194,7 @@ class ProductRoutine final : public Routine {
     if (form_.is_outer()) {
       // Steps that are far apart crowd into a few cache sets, and defeat the prefetcher.
       const bool scattered = b_step_ > 2 * width_ * lanes && block_steps_ * b_step_ * size_ > first_level_bytes;
-      const bool reads_in_place =
-          form_.across.extent % lanes == 0 || b_has_spare_lanes || (simd.has_masks && form_.columns.empty());
+      const bool reads_in_place = form_.across.extent % lanes == 0 || b_has_spare_lanes || simd.has_masks;
       packs_b_ = form_.across.strides[Form::b] != 1 || !reads_in_place || (scattered && row_tiles_ >= 4);
       // A small `a` is packed once for all columns, if they are many. A large one goes a group of tiles at a time.
       has_adjacent_rows_ = form_.rows.size() == 1 && form_.rows[0].strides[Form::a] == 1;
@@ -300,8 +313,19 @@ class ProductRoutine final : public Routine {
             form_.rows[0].strides[Form::a] * size_, std::min(block.steps * size_, 4 * cache_line)};
   }
 
+  /// The tiles must be of one height.
+  void take_tiles(ProductTask& task, const ProductLoop* loops, Index first, Index end) const {
+    if (first == end) return;
+    task.rows = &read_rows_[first_row(first)];
+    task.tile_count = end - first;
+    loops[first < long_tiles_ ? short_tile_rows_ : short_tile_rows_ - 1](task);
+  }
+
   void multiply(const std::array<std::byte*, Form::operand_count>& at, std::byte* scratch, bool accumulates) const {
     std::byte* packed_a = scratch + packed_b_bytes();
+    const Index extra_stride = form_.across.strides[Form::extra];
+    const Index result_stride =
+        form_.is_dot() ? Index{form_.has_adjacent_columns()} : form_.across.strides[Form::result];
     ProductTask task{
         .a = packs_a_ ? packed_a : at[Form::a],
         .b = packs_b_ ? scratch : at[Form::b],
@@ -309,10 +333,10 @@ class ProductRoutine final : public Routine {
         .extra = at[Form::extra],
         .a_step = packs_a_ ? most_outer_rows : a_step_,
         .b_step = packs_b_ ? width_ * loops_.lanes : b_step_,
-        .result_stride = form_.is_dot() ? Index{form_.has_adjacent_columns()} : form_.across.strides[Form::result],
-        .extra_stride = form_.across.strides[Form::extra],
+        .result_stride = result_stride,
+        .extra_stride = extra_stride,
         .claims_results = claims_results_,
-        .ends_short = !packs_b_};
+        .has_adjacent_lanes = result_stride == 1 && (extra_stride == 1 || (extra_stride == 0 && !body_.gates))};
     const ProductLoop* loops = form_.is_outer() ? loops_.outer.data()
                                : form_.is_dot() ? loops_.dot.data()
                                                 : loops_.lanewise.data();
@@ -321,12 +345,18 @@ class ProductRoutine final : public Routine {
       task.segment_count = std::ssize(block.segments);
       task.finish = &block == &blocks_.back() ? body_ : ProductBody{};
       // A bias goes in with the first block, which has no earlier sums to read as well.
-      task.finish.adds = body_.adds && &block == blocks_.data();
+      task.starts_from_extra = adds_by_row_ && &block == blocks_.data();
+      task.finish.adds = body_.adds && !adds_by_row_ && &block == blocks_.data();
       task.finish.accumulates = accumulates || &block != blocks_.data();
       for (Index first = 0; first < std::ssize(columns_); first += block_columns_) {
         task.columns = &read_columns_[first];
         task.column_count = std::min(block_columns_, std::ssize(columns_) - first);
         if (packs_b_) pack_b(scratch, at[Form::b], block, first, first + task.column_count);
+        if (!packs_a_ && !fetches_ahead_) {
+          take_tiles(task, loops, 0, long_tiles_);
+          take_tiles(task, loops, long_tiles_, row_tiles_);
+          continue;
+        }
         Upcoming next_b;
         if (first + block_columns_ < std::ssize(columns_)) {
           next_b = upcoming_b(at[Form::b], block, first + block_columns_);
@@ -337,13 +367,11 @@ class ProductRoutine final : public Routine {
         for (Index tile = 0; tile < row_tiles_; ++tile) {
           next_b.fetch(runs_per_tile);
           if (first == 0 && tile + 1 < row_tiles_) upcoming_a(at[Form::a], block, tile + 1).fetch(most_outer_rows);
-          const Index row_count = short_tile_rows_ + (tile < long_tiles_ ? 1 : 0);
-          task.rows = &read_rows_[first_row(tile)];
           if (packs_a_ && tile % tiles_per_pack_ == 0 && (first == 0 || tiles_per_pack_ < row_tiles_)) {
             size_ == 4 ? pack_a<float>(packed_a, at[Form::a], block, tile)
                        : pack_a<double>(packed_a, at[Form::a], block, tile);
           }
-          loops[row_count - 1](task);
+          take_tiles(task, loops, tile, tile + 1);
         }
       }
     }
@@ -353,7 +381,7 @@ class ProductRoutine final : public Routine {
   Index size_;
   const FloatLoops& loops_;
   Form form_;
-  bool has_extra_, to_partial_, claims_results_, fetches_ahead_;
+  bool has_extra_, adds_by_row_, to_partial_, claims_results_, fetches_ahead_;
   Walk batches_;
   /// As the operands have them, and as the inner loop reads them after any packing.
   std::vector<Line> rows_, columns_, read_rows_, read_columns_;

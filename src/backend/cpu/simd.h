@@ -55,13 +55,14 @@ struct Segment {
   Index a, b, steps, lanes;
 };
 
-/// A few rows of a product against a list of columns.
+/// Tiles of a few rows of a product, against a list of columns.
 struct ProductTask {
   const std::byte* a;
   const std::byte* b;
   std::byte* result;
   const std::byte* extra;
   const Line* rows;
+  Index tile_count;
   const Line* columns;
   Index column_count;
   const Segment* segments;
@@ -72,8 +73,10 @@ struct ProductTask {
   ProductBody finish;
   /// Whether the results may lie in another core's cache, or in none.
   bool claims_results;
-  /// Whether only the last vector of columns is short, and must not be read beyond its end.
-  bool ends_short;
+  /// Whether a vector's lanes lie side by side in the result, and in any extra array that they move through.
+  bool has_adjacent_lanes;
+  /// In the outer form: whether each row's sums start from its element of the extra array.
+  bool starts_from_extra;
 };
 using ProductLoop = void (*)(const ProductTask&);
 

@@ -18,7 +18,7 @@ HWY_INLINE hn::Vec<D> load_blocks(D tag, const T* const* rows, Index step, Index
 /// Transposes 16 bytes of each of a vector's worth of rows. Shuffles within 16-byte blocks are the cheap ones on
 /// every instruction set, so the loads do the rest.
 template <class T>
-HWY_INLINE void transpose_block(T* to, Index stride, const T* const* rows, Index column) {
+HWY_INLINE void transpose_block(T* to, Index stride, const T* const* rows, Index column, [[maybe_unused]] Index row_count) {
 #if HWY_TARGET == HWY_SCALAR
   for (Index place = 0; place < Index{16 / sizeof(T)}; ++place) to[place * stride] = rows[0][column + place];
 #else
@@ -34,7 +34,7 @@ HWY_INLINE void transpose_block(T* to, Index stride, const T* const* rows, Index
     }
     WEFT_UNROLLED for (Index row = 0; row < side; ++row) blocks[row] = mixed[row];
   }
-  WEFT_UNROLLED for (Index row = 0; row < side; ++row) store(blocks[row], to + row * stride);
+  WEFT_UNROLLED for (Index row = 0; row < side; ++row) store(blocks[row], to + row * stride, row_count);
 #endif
 }
 
@@ -44,10 +44,19 @@ void transpose(std::byte* result, Index stride, const std::byte* const* sources,
   const auto* rows = reinterpret_cast<const T* const*>(sources);
   constexpr Index side = 16 / sizeof(T);
   constexpr Index line = 64 / sizeof(T);
-  if (row_count < lanes<T> || columns < side) {
+  if (row_count < (has_mask_registers ? lanes<T> / 4 : lanes<T>) || columns < side) {
     for (Index column = 0; column < columns; ++column) {
       for (Index row = 0; row < row_count; ++row)
         std::memcpy(to + column * stride + row, rows[row] + column, sizeof(T));
+    }
+    return;
+  }
+  if (has_mask_registers && row_count < lanes<T>) {
+    const T* padded[lanes<T>];
+    WEFT_UNROLLED for (Index lane = 0; lane < lanes<T>; ++lane) padded[lane] = rows[lane < row_count ? lane : 0];
+    for (Index next_column = 0; next_column < columns; next_column += side) {
+      const Index column = std::min(next_column, columns - side);
+      transpose_block(to + column * stride, stride, padded, column, row_count);
     }
     return;
   }
@@ -61,7 +70,7 @@ void transpose(std::byte* result, Index stride, const std::byte* const* sources,
       }
       for (Index next_column = first; next_column < last; next_column += side) {
         const Index column = std::min(next_column, columns - side);
-        transpose_block(to + column * stride + row, stride, rows + row, column);
+        transpose_block(to + column * stride + row, stride, rows + row, column, lanes<T>);
       }
     }
   }

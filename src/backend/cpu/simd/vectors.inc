@@ -114,6 +114,15 @@ HWY_INLINE Index opaque(Index offset) {
   return offset;
 }
 
+/// Also stops GCC from working a value out early, for several branches at once, and then spilling it.
+template <class Word>
+HWY_INLINE Word made_here(Word word) {
+#if !HWY_COMPILER_MSVC
+  asm volatile("" : "+r"(word));
+#endif
+  return word;
+}
+
 /// A predicate's lanes. It stays a mask for `select`, and becomes 0 or 1 where a number is needed.
 template <class V>
 struct Truth {

@@ -1,15 +1,17 @@
 // Pooling and its gradients, on one vector of windows at a time.
 
-template <WindowBody::Kind kind, class T>
-HWY_INLINE void pool_vector(T* large, T* small, T* choice, Index count, std::span<const Index> taps, bool accumulates) {
+template <WindowBody::Kind kind, class T, class Taps>
+HWY_INLINE void pool_vector(T* large, T* small, T* choice, Index count, const Taps& taps, bool accumulates) {
   using Kind = WindowBody::Kind;
   const Vector<T> zero = splat(T{0});
   const Vector<T> one = splat(T{1});
+  const std::size_t tap_count = taps.size();
   Vector<T> tap_number = zero;
   if constexpr (kind == Kind::spread || kind == Kind::send_chosen) {
     const Vector<T> value = load(small, count);
     const Vector<T> chosen = kind == Kind::spread ? zero : load(choice, count);
-    for (const Index tap : taps) {
+    _Pragma("GCC unroll 4") for (std::size_t place = 0; place < tap_count; ++place) {
+      const Index tap = taps[place];
       Vector<T> sent = kind == Kind::spread ? value : select(equal(chosen, tap_number), value, zero);
       if (accumulates) sent = add(sent, load(large + tap, count));
       store(sent, large + tap, count);
@@ -18,7 +20,8 @@ HWY_INLINE void pool_vector(T* large, T* small, T* choice, Index count, std::spa
   } else if constexpr (kind == Kind::take_chosen) {
     const Vector<T> chosen = load(choice, count);
     Vector<T> value = load(large + taps[0], count);
-    for (const Index tap : taps.subspan(1)) {
+    _Pragma("GCC unroll 4") for (std::size_t place = 1; place < tap_count; ++place) {
+      const Index tap = taps[place];
       tap_number = add(tap_number, one);
       value = select(equal(chosen, tap_number), load(large + tap, count), value);
     }
@@ -27,7 +30,8 @@ HWY_INLINE void pool_vector(T* large, T* small, T* choice, Index count, std::spa
     // With NaN noted apart, each tap waits for one instruction only.
     Vector<T> value = load(large + taps[0], count);
     auto has_nan = hn::IsNaN(value);
-    for (const Index tap : taps.subspan(1)) {
+    _Pragma("GCC unroll 4") for (std::size_t place = 1; place < tap_count; ++place) {
+      const Index tap = taps[place];
       const Vector<T> next = load(large + tap, count);
       has_nan = hn::Or(has_nan, hn::IsNaN(next));
       value = hn::Max(next, value);
@@ -36,7 +40,8 @@ HWY_INLINE void pool_vector(T* large, T* small, T* choice, Index count, std::spa
   } else {
     Vector<T> value = load(large + taps[0], count);
     Vector<T> chosen = zero;
-    for (const Index tap : taps.subspan(1)) {
+    _Pragma("GCC unroll 4") for (std::size_t place = 1; place < tap_count; ++place) {
+      const Index tap = taps[place];
       const Vector<T> next = load(large + tap, count);
       tap_number = add(tap_number, one);
       chosen = select(beats(next, value), tap_number, chosen);
@@ -47,9 +52,8 @@ HWY_INLINE void pool_vector(T* large, T* small, T* choice, Index count, std::spa
   }
 }
 
-template <WindowBody::Kind kind, class T>
-void pool_block(const WindowTask task) {
-  const std::span<const Index> taps = task.body->taps;
+template <WindowBody::Kind kind, class T, class Taps>
+HWY_NOINLINE void pool_rows(const WindowTask task, const Taps taps) {
   const bool accumulates = task.body->accumulates;
   for (Index row = 0; row < task.rows; ++row) {
     T* large = elements<T>(task.large) + row * task.large_stride;
@@ -62,6 +66,17 @@ void pool_block(const WindowTask task) {
     }
     if (count > 0) pool_vector<kind>(large, small, choice, count, taps, accumulates);
   }
+}
+
+/// The usual windows keep their taps in registers.
+template <WindowBody::Kind kind, class T>
+void pool_block(const WindowTask& task) {
+  const std::span<const Index> taps = task.body->taps;
+  if constexpr (sizeof(T) == 4 && lanes<T> >= 8) {
+    if (taps.size() == 2) return pool_rows<kind, T>(task, std::array{taps[0], taps[1]});
+    if (taps.size() == 4) return pool_rows<kind, T>(task, std::array{taps[0], taps[1], taps[2], taps[3]});
+  }
+  pool_rows<kind, T>(task, taps);
 }
 
 template <class T>
