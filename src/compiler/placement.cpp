@@ -181,6 +181,13 @@ bool is_run_of_small_products(const Program& program, const Placements& placemen
   return count >= many && surplus > 0;
 }
 
+/// Its weights change in every step, so they would travel between the cores along with each layer's results.
+bool is_short_training_step(const Program& program, double cycles) {
+  return cycles < cycles_to_divide_every_kernel &&
+         std::ranges::count_if(program.nodes, is_product, &Node::primitive) > 2 &&
+         std::ranges::any_of(program.nodes, [](const Node& node) { return is<Assign>(node.primitive); });
+}
+
 /// Tiled nodes go as early as they can, so that stages are few. Whole ones go as late as they can, so that an
 /// optimizer's work gathers at the end, where it fuses with the assignments.
 void assign_stages(const Program& program, Placements& placements) {
@@ -250,7 +257,8 @@ Placements place_nodes(const Program& program, const Machine& machine) {
   } else if (has_rows) {
     tile_for_workers(program, row_axis, machine, cycles, placements);
   }
-  if (!machine.grid && placements.tiling.rows == 0 && is_run_of_small_products(program, placements, machine))
+  if (!machine.grid && placements.tiling.rows == 0 &&
+      (is_short_training_step(program, cycles) || is_run_of_small_products(program, placements, machine)))
     placements.workers = 1;
   assign_stages(program, placements);
   return placements;
