@@ -7,6 +7,7 @@
 #include "backend/gpu/gpu_backend.h"
 #include "backend/opencl/opencl_driver.h"
 #include "core/fail.h"
+#include "core/suggestion.h"
 
 namespace weft {
 namespace {
@@ -64,7 +65,8 @@ Device open_named(std::string_view id, const DeviceOptions& options) {
   std::size_t number = 0;
   const auto [end, problem] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
   if (kind == kinds.end() || problem != std::errc{} || end != digits.data() + digits.size()) {
-    fail("unknown device \"{}\": choose from auto, cpu, cuda, cuda:N, opencl and opencl:N", id);
+    fail("unknown device \"{}\": choose from auto, cpu, cuda, cuda:N, opencl and opencl:N{}", id,
+         did_you_mean(name, {"auto", "cpu", "cuda", "opencl"}));
   }
   try {
     const std::vector<gpu::Sighting> adapters = kind->find_adapters();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/suggestion.h"
 #include "data/listing.h"
 #include "data/raw_rows.h"
 
@@ -105,8 +106,9 @@ std::optional<Index> ColumnNames::find(const std::string& name) const {
 
 Index ColumnNames::require(const std::string& name, std::string_view role) const {
   if (const std::optional<Index> column = find(name)) return *column;
-  fail("there is no column \"{}\", which is {}: {} {}", name, role,
-       are_positions_ ? "no header was found, so the columns are" : "the columns are", listing(names_));
+  fail("there is no column \"{}\", which is {}: {} {}{}", name, role,
+       are_positions_ ? "no header was found, so the columns are" : "the columns are", listing(names_),
+       did_you_mean(name, names_));
 }
 
 bool ColumnNames::repeats_when_empty(Index column) const { return weft::repeats_when_empty(name_of(column)); }

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "core/platform.h"
+#include "core/suggestion.h"
 #include "io/file_system.h"
 #include "io/stored_array.h"
 #include "weft/data/dataset.h"
@@ -62,7 +64,11 @@ void require_array_file(const std::filesystem::path& source) {
       "the data must be mnist, fashion-mnist, a table, a folder of pictures, an .npy file or an IDX file";
   std::error_code problem;
   const std::filesystem::file_type type = std::filesystem::status(source, problem).type();
-  if (type == std::filesystem::file_type::not_found) fail("there is no file {}: {}", source.string(), choices);
+  if (type != std::filesystem::file_type::not_found) return;
+  const std::array sets = named_sets();
+  // A name with an extension was meant as a file.
+  fail("there is no file {}: {}{}", source.string(), choices,
+       source.has_extension() ? "" : did_you_mean(source.string(), std::views::transform(sets, &NamedSet::name)));
 }
 
 }  // namespace

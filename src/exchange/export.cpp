@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "core/fail.h"
+#include "core/suggestion.h"
 #include "model/extension.h"
 #include "model/source_paths.h"
 #include "weft/exchange/header_export.h"
@@ -44,7 +46,8 @@ const ExportFormat& export_format_of(const std::filesystem::path& path) {
     if (is_folder ? format.ending == "/" : has_extension(path, format.ending)) return format;
     endings.push_back(fmt::format("{} ({})", format.ending, format.name));
   }
-  fail("cannot export to \"{}\": the name must end in one of {}", path.string(), fmt::join(endings, ", "));
+  fail("cannot export to \"{}\": the name must end in one of {}{}", path.string(), fmt::join(endings, ", "),
+       did_you_mean(path.extension().string(), std::views::transform(export_formats(), &ExportFormat::ending)));
 }
 
 ExportReport export_to(const std::filesystem::path& path, const WeightedDesign& weighted,

@@ -174,7 +174,8 @@ CheckedSet examine_set(const DesignSet& set) {
   examine_graphs(set, checked);
   for (const std::string& name : lost) {
     const auto follows = [&](const Fault& fault) {
-      return fault.subject != name && fault.message.ends_with(fmt::format("there is no variable \"{}\"", name));
+      return fault.subject != name &&
+             fault.message.find(fmt::format("there is no variable \"{}\"", name)) != std::string::npos;
     };
     std::erase_if(checked.faults, follows);
     for (CheckedGraph& graph : checked.graphs) std::erase_if(graph.faults, follows);

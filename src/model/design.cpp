@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/overloaded.h"
+#include "core/suggestion.h"
 #include "model/context.h"
 #include "model/formula.h"
 #include "weft/model/check.h"
@@ -45,7 +46,8 @@ Attributes DesignSet::values(const TextMap& overrides) const {
   for (const auto& [unknown, value] : overrides) {
     if (all.contains(unknown)) continue;
     if (all.empty()) fail("there is no variable \"{}\": the design has none", unknown);
-    fail("there is no variable \"{}\": there are {}", unknown, fmt::join(std::views::keys(all), ", "));
+    fail("there is no variable \"{}\": there are {}{}", unknown, fmt::join(std::views::keys(all), ", "),
+         did_you_mean(unknown, std::views::keys(all)));
   }
   return all;
 }
@@ -54,8 +56,8 @@ const DesignSet& Design::set_named(std::string_view name) const {
   if (sets.empty()) fail("the design has no set");
   const auto found = name.empty() ? sets.begin() : std::ranges::find(sets, name, &DesignSet::name);
   if (found != sets.end()) return *found;
-  fail("the design has no set \"{}\": it has \"{}\"", name,
-       fmt::join(std::views::transform(sets, &DesignSet::name), "\", \""));
+  const auto names = std::views::transform(sets, &DesignSet::name);
+  fail("the design has no set \"{}\": it has \"{}\"{}", name, fmt::join(names, "\", \""), did_you_mean(name, names));
 }
 
 Design design_of(Graph graph) {

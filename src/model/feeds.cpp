@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/suggestion.h"
 #include "model/context.h"
 #include "model/fit_input.h"
 #include "model/source_values.h"
@@ -12,13 +13,20 @@
 namespace weft {
 namespace {
 
-bool is_free_size(const DesignSet& set, const std::string& name) {
-  if (std::ranges::count(set.variables, name, &Variable::name) > 0) return false;
-  return std::ranges::any_of(set.graphs, [&](const Graph& graph) {
-    return std::ranges::any_of(graph.inputs, [&](const Graph::Input& input) {
-      return input.shape && std::ranges::count(*input.shape, Dimension(name)) > 0;
-    });
-  });
+/// The variables, and the other words that stand for sizes of inputs.
+std::set<std::string_view> settable_names(const DesignSet& set) {
+  std::set<std::string_view> names;
+  for (const Variable& variable : set.variables) names.insert(variable.name);
+  for (const Graph& graph : set.graphs) {
+    for (const Graph::Input& input : graph.inputs) {
+      if (!input.shape) continue;
+      for (const Dimension& size : *input.shape) {
+        if (const auto* word = std::get_if<std::string>(&size); word != nullptr && !word->starts_with('='))
+          names.insert(*word);
+      }
+    }
+  }
+  return names;
 }
 
 class Gatherer {
@@ -167,14 +175,20 @@ std::string Feeds::describe_unknown(std::string_view name) const {
     }
   }
   return fmt::format("there is no input \"{}\": {}", name,
-                     names.empty() ? "the design has none" : fmt::format("there are {}", fmt::join(names, ", ")));
+                     names.empty() ? "the design has none" : fmt::format("there are {}", fmt::join(names, ", "))) +
+         did_you_mean(name, names);
 }
 
 Attributes variables_and_sizes(const DesignSet& set, const TextMap& overrides) {
   TextMap declared;
   Attributes sizes;
+  const std::set<std::string_view> settable = settable_names(set);
   for (const auto& [name, text] : overrides) {
-    if (is_free_size(set, name)) {
+    if (!settable.contains(name) && !settable.empty()) {
+      fail("there is no variable \"{}\": there are {}{}", name, fmt::join(settable, ", "),
+           did_you_mean(name, settable));
+    }
+    if (settable.contains(name) && std::ranges::count(set.variables, name, &Variable::name) == 0) {
       sizes[name] = parse_attribute(fmt::format("size \"{}\"", name), integer_attribute("its value", "", {}, 0), text);
     } else {
       declared[name] = text;

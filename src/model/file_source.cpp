@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "core/fail.h"
+#include "core/suggestion.h"
 #include "model/array_format.h"
 #include "model/fit_input.h"
 #include "model/source_values.h"
@@ -28,8 +29,9 @@ Tensor read_keyed(const std::filesystem::path& path, const Attributes& settings,
   const std::string& key = has_key ? attribute<std::string>(settings, "key") : input.name;
   const auto found = std::ranges::find(arrays, key, &NamedTensor::name);
   if (found != arrays.end()) return found->tensor;
-  fail("{} has no array \"{}\": it has \"{}\"", path.string(), key,
-       fmt::join(std::views::transform(arrays, &NamedTensor::name), "\", \""));
+  const auto names = std::views::transform(arrays, &NamedTensor::name);
+  fail("{} has no array \"{}\": it has \"{}\"{}", path.string(), key, fmt::join(names, "\", \""),
+       did_you_mean(key, names));
 }
 
 Tensor read_bare(const std::filesystem::path& path, const Attributes& settings, const Graph::Input& input) {

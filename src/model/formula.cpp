@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <ranges>
 
 #include "core/fail.h"
 #include "core/overloaded.h"
+#include "core/suggestion.h"
 
 namespace weft {
 namespace {
@@ -116,7 +118,9 @@ class Parser {
     rest_.remove_prefix(name.size());
     if (take('(')) return {called(name, bracketed())};
     const auto found = variables_.find(name);
-    if (found == variables_.end()) refuse(fmt::format("there is no variable \"{}\"", name));
+    if (found == variables_.end()) {
+      refuse(fmt::format("there is no variable \"{}\"{}", name, did_you_mean(name, std::views::keys(variables_))));
+    }
     return std::visit(
         Overloaded{[&](const std::string&) -> Numbers { refuse(fmt::format("\"{}\" is text, not a number", name)); },
                    []<class Number>(const std::vector<Number>& list) { return Numbers(list.begin(), list.end()); },

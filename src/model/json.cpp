@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/fail.h"
+#include "core/suggestion.h"
 
 namespace weft {
 namespace {
@@ -67,7 +68,8 @@ void require_object(const Json& value, std::string_view what, std::initializer_l
   if (!value.is_object()) fail_expecting("an object", value, what);
   for (const auto& entry : value.items()) {
     if (std::ranges::find(keys, entry.key()) == keys.end()) {
-      fail("unknown key \"{}\": {} takes {}", entry.key(), what, fmt::join(keys, ", "));
+      fail("unknown key \"{}\": {} takes {}{}", entry.key(), what, fmt::join(keys, ", "),
+           did_you_mean(entry.key(), keys));
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/fail.h"
+#include "core/suggestion.h"
 
 namespace weft {
 
@@ -12,7 +13,9 @@ namespace weft {
 template <class Enumeration>
 Enumeration enumerator_named(std::string_view kind, std::span<const std::string_view> names, std::string_view name) {
   const auto found = std::ranges::find(names, name);
-  if (found == names.end()) fail("unknown {} \"{}\": choose from {}", kind, name, fmt::join(names, ", "));
+  if (found == names.end()) {
+    fail("unknown {} \"{}\": choose from {}{}", kind, name, fmt::join(names, ", "), did_you_mean(name, names));
+  }
   return static_cast<Enumeration>(found - names.begin());
 }
 

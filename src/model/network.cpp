@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/origin.h"
+#include "core/suggestion.h"
 #include "model/context.h"
 #include "model/fit_input.h"
 #include "model/interruption.h"
@@ -130,8 +131,10 @@ Module Network::node(std::string_view id) const {
     if (step.node->id == id) found = &contents_->parts[step.number];
     if (step.owns_weights()) weighted.emplace_back(step.node->id);
   });
-  if (found == nullptr)
-    fail("the network has no node \"{}\": those with weights are {}", id, fmt::join(weighted, ", "));
+  if (found == nullptr) {
+    fail("the network has no node \"{}\": those with weights are {}{}", id, fmt::join(weighted, ", "),
+         did_you_mean(id, weighted));
+  }
   return static_cast<const Module&>(*found);
 }
 

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "core/fail.h"
+#include "core/suggestion.h"
 #include "model/fit_input.h"
 #include "model/source_values.h"
 #include "ops/entry.h"
@@ -118,8 +119,9 @@ const std::vector<SourceKind>& source_kinds() {
 Attributes complete_source(const Graph::Source& source) {
   const auto kind = std::ranges::find(source_kinds(), source.kind, &SourceKind::name);
   if (kind == source_kinds().end()) {
-    fail("unknown source \"{}\": choose from {}", source.kind,
-         fmt::join(std::views::transform(source_kinds(), &SourceKind::name), ", "));
+    const auto names = std::views::transform(source_kinds(), &SourceKind::name);
+    fail("unknown source \"{}\": choose from {}{}", source.kind, fmt::join(names, ", "),
+         did_you_mean(source.kind, names));
   }
   Attributes settings = complete_attributes(kind->name, kind->attributes, source.attributes);
   if (source.kind == "file" && attribute<std::string>(settings, "path").empty()) fail("file: the path is empty");

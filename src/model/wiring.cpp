@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/suggestion.h"
 #include "model/context.h"
 #include "model/formula.h"
 
@@ -13,6 +15,8 @@ namespace {
 
 /// More results than any real node has, so that "id:999999999" takes no memory.
 constexpr std::size_t most_ports = 1 << 16;
+/// Each looks at every node, and a design with more faults than this was not mistyped.
+constexpr std::size_t most_suggestions = 100;
 
 std::size_t port_named(const Step& step, std::string_view port) {
   std::size_t number = 0;
@@ -26,7 +30,8 @@ std::size_t port_named(const Step& step, std::string_view port) {
     if (known.name == port) return names.size();
     names.push_back(known.name);
   }
-  fail("node \"{}\" has no output \"{}\": it has {}", step.node->id, port, fmt::join(names, ", "));
+  fail("node \"{}\" has no output \"{}\": it has {}{}", step.node->id, port, fmt::join(names, ", "),
+       did_you_mean(port, names));
 }
 
 class Wirer {
@@ -105,7 +110,12 @@ class Wirer {
       if (found != visible_.end() && found->second.step == nullptr) found = visible_.end();
       if (found != visible_.end()) port = port_named(*found->second.step, name.substr(colon + 1));
     }
-    if (found == visible_.end()) fail("it reads \"{}\", which is neither an input nor an earlier node", name);
+    if (found == visible_.end()) {
+      fail("it reads \"{}\", which is neither an input nor an earlier node{}", name,
+           wiring_.faults.size() < most_suggestions
+               ? did_you_mean(name.substr(0, name.rfind(':')), std::views::keys(visible_))
+               : "");
+    }
     if (found->second.step == nullptr) return found->second.slot;
     std::vector<Slot>& outputs = found->second.step->outputs;
     if (outputs.size() <= port) outputs.resize(port + 1, no_slot);

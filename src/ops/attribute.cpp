@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "core/overloaded.h"
+#include "core/suggestion.h"
 #include "ops/names.h"
 
 namespace weft {
@@ -37,7 +38,8 @@ std::string expectation(const Attribute& attribute) {
 }
 
 [[noreturn]] void refuse(std::string_view owner, const Attribute& attribute, std::string_view given) {
-  fail("{}: {} must be {}, not \"{:.100}\"", owner, attribute.name, expectation(attribute), given);
+  fail("{}: {} must be {}, not \"{:.100}\"{}", owner, attribute.name, expectation(attribute), given,
+       did_you_mean(given, attribute.words));
 }
 
 bool suits(const Attribute& attribute, const AttributeValue& value) {
@@ -150,7 +152,10 @@ const Attribute& attribute_named(std::string_view owner, const std::vector<Attri
     names.push_back(attribute.name);
   }
   if (names.empty()) fail("{}: unknown attribute \"{}\": it has none", owner, name);
-  fail("{}: unknown attribute \"{}\": it has {}", owner, name, fmt::join(names, ", "));
+  std::vector<std::string_view> spellings = names;
+  for (const Attribute& attribute : known)
+    spellings.insert(spellings.end(), attribute.aliases.begin(), attribute.aliases.end());
+  fail("{}: unknown attribute \"{}\": it has {}{}", owner, name, fmt::join(names, ", "), did_you_mean(name, spellings));
 }
 
 AttributeValue parse_attribute(std::string_view owner, const Attribute& attribute, std::string_view text) {

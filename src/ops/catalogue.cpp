@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/fail.h"
+#include "core/suggestion.h"
 #include "ops/names.h"
 
 namespace weft {
@@ -55,9 +56,7 @@ const Operator& operator_named(std::string_view name) {
   if (const Operator* entry = find_operator(name)) return *entry;
   std::vector<std::string_view> spellings;
   for (const Operator& entry : catalogue()) std::ranges::copy(names_of(entry), std::back_inserter(spellings));
-  const std::string_view nearest = nearest_name(name, spellings);
-  if (nearest.empty()) fail("unknown operator \"{}\"", name);
-  fail("unknown operator \"{}\": did you mean \"{}\"?", name, nearest);
+  fail("unknown operator \"{}\"{}", name, did_you_mean(name, spellings));
 }
 
 }  // namespace weft

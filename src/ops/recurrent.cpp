@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/fail.h"
+#include "core/suggestion.h"
 #include "ops/entry.h"
 #include "ops/names.h"
 #include "weft/ops/activation.h"
@@ -43,7 +44,8 @@ const NamedActivation& activation_named(std::string_view caller, std::string_vie
     if (folded_name(known.name) == folded_name(name)) return known;
     names.push_back(known.name);
   }
-  fail("{}: there is no activation \"{}\": it must be one of {}", caller, name, fmt::join(names, ", "));
+  fail("{}: there is no activation \"{}\": it must be one of {}{}", caller, name, fmt::join(names, ", "),
+       did_you_mean(name, names));
 }
 
 std::vector<RecurrentOptions::Activation> activations_of(std::string_view caller, const Call& call) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "core/suggestion.h"
 
 namespace weft {
 namespace {
@@ -32,7 +33,8 @@ Normalization Normalization::parse(std::string_view text) {
     Normalization given{Kind::given, numbers_in(text.substr(0, colon)), numbers_in(text.substr(colon + 1))};
     if (!given.mean.empty() && !given.deviation.empty()) return given;
   }
-  fail("\"{}\" is not none, data, imagenet or MEAN:DEVIATION, such as 0.5:0.25 or 0.4,0.5,0.6:0.2,0.2,0.3", text);
+  fail("\"{}\" is not none, data, imagenet or MEAN:DEVIATION, such as 0.5:0.25 or 0.4,0.5,0.6:0.2,0.2,0.3{}", text,
+       did_you_mean(text, {"none", "data", "imagenet"}));
 }
 
 }  // namespace weft

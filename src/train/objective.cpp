@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/fail.h"
+#include "core/suggestion.h"
 #include "tensor/primitives.h"
 #include "weft/nn/loss.h"
 #include "weft/ops/arithmetic.h"
@@ -28,8 +29,8 @@ std::vector<double> weights_of_classes(const Model& model, const ClassWeights& a
     const auto found = std::ranges::find(task.classes, name);
     if (found == task.classes.end()) {
       const std::span some = std::span(task.classes).first(std::min<std::size_t>(task.classes.size(), 20));
-      fail("there is no class \"{}\" to give a weight to: choose from {}{}", name, fmt::join(some, ", "),
-           some.size() < task.classes.size() ? ", ..." : "");
+      fail("there is no class \"{}\" to give a weight to: choose from {}{}{}", name, fmt::join(some, ", "),
+           some.size() < task.classes.size() ? ", ..." : "", did_you_mean(name, task.classes));
     }
     weights.at(found - task.classes.begin()) *= weight;
   }
