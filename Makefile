@@ -60,6 +60,7 @@ crosscheck: build peers
 	$(call configure,$(TEST_PACKAGES))
 	cmake --build $(BUILD) --parallel $(JOBS) --target exchange_tests operators_tests
 	crosscheck/run $(WEFT) --device $(DEVICE)
+	tests/manual/check --build $(BUILD) --peers "$(or $(WEFT_PEERS),$(HOME)/.cache/weft-peers)"
 
 # ROWS limits it to some of bench/all's. WORKLOADS, or a GPU as DEVICE, runs only the race of bench/workloads.json.
 bench: build peers

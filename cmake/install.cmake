@@ -16,7 +16,8 @@ if(UNIX)
   install(FILES ${PROJECT_BINARY_DIR}/weft.pc DESTINATION lib/pkgconfig)
 endif()
 
-install(DIRECTORY examples/designs DESTINATION share/weft)
+# So that the manual's commands work there as in a checkout.
+install(DIRECTORY examples DESTINATION share/weft PATTERN __pycache__ EXCLUDE)
 install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md DESTINATION share/doc/weft)
 install(DIRECTORY docs DESTINATION share/doc/weft)
 

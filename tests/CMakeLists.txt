@@ -86,3 +86,10 @@ add_test(NAME Install.GivesAPackageThatWorksWhereverItIsMoved
          COMMAND ${CMAKE_COMMAND} -D build=${PROJECT_BINARY_DIR} -D generator=${CMAKE_GENERATOR}
                  -D compiler=${CMAKE_CXX_COMPILER} "-Dflags=${CMAKE_CXX_FLAGS}" -D with_mnist=${WEFT_MNIST}
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.cmake)
+
+# The manual's own compile commands name no sanitizer, so they could not link such a build.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_test(NAME Manual.RunsAsWritten COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/check --build ${PROJECT_BINARY_DIR})
+  add_test(NAME Manual.ItsCheckFindsEachFault COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/manual/test_check.py)
+  set_tests_properties(Manual.ItsCheckFindsEachFault PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
+endif()

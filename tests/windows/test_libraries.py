@@ -79,7 +79,7 @@ class Libraries(InFolder):
     def test_a_driver_is_found_along_path_but_not_in_the_current_folder(self) -> None:
         # Any DLL will do, since its first missing function shows that it was loaded.
         shutil.copy(product() / "weft_c.dll", self.folder / "nvcuda.dll")
-        design = on_windows(product() / "share/weft/designs/matrix_product.weft")
+        design = on_windows(product() / "share/weft/examples/designs/matrix_product.weft")
         on_cuda = [*self.weft_exe, "run", design, "--device", "cuda"]
         self.assertIn(b"(nvcuda.dll) was not found", self.run_to_end(*on_cuda, status=1).stderr)
         found = self.run_to_end(*on_cuda, status=1, WINEPATH=on_windows(self.folder))

@@ -73,7 +73,7 @@ class Program(InFolder):
 
     def test_reads_what_other_libraries_unpack(self) -> None:
         (self.folder / f"{ODD}.idx.gz").write_bytes(gzip.compress(bytes([0, 0, 8, 1, 0, 0, 0, 3, 10, 13, 26])))
-        design = product() / "share/weft/designs/matrix_product.weft"
+        design = product() / "share/weft/examples/designs/matrix_product.weft"
         self.weft("run", on_windows(design), "--out", f"{ODD}.npz")
         for file in (f"{ODD}.idx.gz", f"{ODD}.npz"):
             self.assertEqual(self.weft("inspect", file), self.linux_weft("inspect", file))
