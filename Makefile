@@ -21,7 +21,7 @@ LINT_PACKAGES := $(FORMAT_PACKAGES) clang-19 clang-tidy-19 mypy:mypy shellcheck:
 
 # The targets share one build folder and one package manager.
 .NOTPARALLEL:
-.PHONY: build run test lint format peers crosscheck bench gpu-check package test-packages windows test-windows clean
+.PHONY: build run test lint format peers crosscheck bench gpu-check package test-packages test-fresh-root windows test-windows clean
 
 define configure
 @tools/install-packages $(BUILD_PACKAGES) $(1)
@@ -86,6 +86,10 @@ package:
 
 test-packages: package
 	tests/install/test-packages $(BUILD)
+
+test-fresh-root:
+	@tools/install-packages debootstrap git
+	tests/install/test-fresh-root
 
 windows:
 	@tools/install-packages $(BUILD_PACKAGES) $(WINDOWS_PACKAGES)
