@@ -58,8 +58,11 @@ std::string_view nearest_name(std::string_view name, std::span<const std::string
   for (const std::string_view candidate : candidates) {
     if (candidate == name || candidate.size() > longest_typed_name) continue;
     const std::string letters = bare_letters(candidate);
-    const std::size_t slips = slips_between(typed, letters);
-    if (slips < least && (slips <= most_slips || one_starts_the_other(typed, letters))) {
+    const std::size_t extra_letters = std::max(typed.size(), letters.size()) - std::min(typed.size(), letters.size());
+    const bool is_shortened = one_starts_the_other(typed, letters);
+    if (!is_shortened && extra_letters > most_slips) continue;
+    const std::size_t slips = is_shortened ? extra_letters : slips_between(typed, letters);
+    if (slips < least && (is_shortened || slips <= most_slips)) {
       least = slips;
       nearest = candidate;
     }

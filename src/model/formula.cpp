@@ -119,7 +119,10 @@ class Parser {
     if (take('(')) return {called(name, bracketed())};
     const auto found = variables_.find(name);
     if (found == variables_.end()) {
-      refuse(fmt::format("there is no variable \"{}\"{}", name, did_you_mean(name, std::views::keys(variables_))));
+      // Every node may have this fault, so the search must be short.
+      constexpr int most_compared = 32;
+      const std::string hint = did_you_mean(name, std::views::keys(variables_) | std::views::take(most_compared));
+      refuse(fmt::format("there is no variable \"{}\"{}", name, hint));
     }
     return std::visit(
         Overloaded{[&](const std::string&) -> Numbers { refuse(fmt::format("\"{}\" is text, not a number", name)); },
