@@ -11,7 +11,7 @@ OPTION = r"--[a-z][a-z0-9-]*"
 
 
 def documented_options(reference: Page) -> dict[str, set[str]]:
-    """A table of options is for the commands in its column "For", or else for the one that its section is named after."""
+    """A table of options is for the commands in its column "For", or else for the one that names its section."""
     options: dict[str, set[str]] = defaultdict(set)
     section = ""
     header: list[str] = []

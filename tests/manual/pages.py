@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-MARKS = ("not run", "file", "given", "serves")
+MARKS = ("not run", "crosscheck", "file", "given", "serves")
 FENCE = re.compile(r"^((?: *<!--.*-->\n)*)( *)(```+|~~~+)(.*)\n((?:.*\n)*?) *\3$", re.MULTILINE)
 
 

@@ -15,6 +15,8 @@ from snippets import joined_source
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE_SECONDS = 600
+# The environments of bench/install-peers, by the marks that ask for them.
+PEERS = {"it needs PyTorch": "torch", "it needs ONNX Runtime": "onnx"}
 COMPILERS = {
     "c": "cc -std=c99 {source} -I{prefix}/include -L{prefix}/lib -lweft_c",
     "cpp": "c++ -std=c++20 {source} $(pkg-config --cflags --libs weft)",
@@ -118,16 +120,16 @@ class Reader:
                 if not self.peers:
                     number = self.snippets[block.language].index(block)
                     self.run([self.scratch / f"snippets-{block.language}", str(number)], folder)
-            case "python":
+            case "python" if block.marks.get("crosscheck") in PEERS:
                 script = f"{given}\n{block.text}"
                 compile(script, block.page, "exec")
                 if self.peers:
-                    peer = "onnx" if "onnxruntime" in script else "torch"
+                    peer = PEERS[block.marks["crosscheck"]]
                     self.run([self.peers / peer / "bin/python", "-c", script], folder)
             case "text":
                 pass
             case _:
-                raise Fault(f'nothing runs a block of "{block.language}": mark it as a file, or as not run and why')
+                raise Fault(f'nothing runs a block of "{block.language}": give it one of the marks in CONTRIBUTING.md')
 
     def converse(self, session: str, folder: Path) -> None:
         for exchange in re.split(r"(?m)^\$ ", session)[1:]:

@@ -10,7 +10,7 @@ from pathlib import Path
 # Each page's text, and what must be said of it.
 PAGES = {
     "fails": ("```sh\nfalse\ntrue\n```", "fails.md:2: the exit status is 1"),
-    "unmarked": ("```bat\ndir\n```", 'unmarked.md:2: nothing runs a block of "bat"'),
+    "unmarked": ("```python\n1\n```", 'unmarked.md:2: nothing runs a block of "python"'),
     "unused": ("<!-- file: a.cpp -->\n```cpp\n?\n```", "unused.md:3: no later block uses a.cpp"),
     "design": ("<!-- file: a.weft -->\n```json\n{}\n```", "design.md:3: the exit status is 1"),
     "output": ("```console\n$ echo 2 apples\n3 pears\n```", "output.md:2: `echo 2 apples` prints"),
