@@ -159,7 +159,7 @@ class PartedExecutable : public Executable {
     if (&part == &division.parts.back()) {
       for (const NodeId output : whole.outputs) add_output(output, nullptr);
     }
-    stage.executable = device_.backend()->load(program);
+    stage.executable = device_.backend()->load_with_fixed(program, {});
   }
 
   void exchange(std::span<std::byte> parcel, DType type) {

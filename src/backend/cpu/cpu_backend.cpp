@@ -25,9 +25,25 @@ const Simd& allowed_simd() {
   return best_simd();
 }
 
+Simd without_pairs(Simd simd) {
+  simd.paired = {};
+  return simd;
+}
+
+/// Integer products are sums in float32 that must not round, and end as integers.
+bool needs_exact_sums(const ir::Program& program) {
+  return std::ranges::any_of(program.nodes, [&](const ir::Node& node) {
+    if (!ir::is<ir::Cast>(node.primitive) || is_floating(node.type)) return false;
+    const ir::Node* source = &program[node.operands[0]];
+    while (ir::is_view(source->primitive) || ir::is<ir::Map>(source->primitive)) source = &program[source->operands[0]];
+    return ir::is_product(source->primitive);
+  });
+}
+
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(int workers) : simd_(allowed_simd()), workers_(workers), arena_(memory_) {}
+  explicit CpuBackend(int workers)
+      : simd_(allowed_simd()), plain_simd_(without_pairs(simd_)), workers_(workers), arena_(memory_) {}
 
   std::string id() const override { return "cpu"; }
 
@@ -47,15 +63,21 @@ class CpuBackend final : public Backend {
   void upload(std::byte* to, std::span<const std::byte> from) override { std::ranges::copy(from, to); }
   void download(std::span<std::byte> to, const std::byte* from) override { std::copy_n(from, to.size(), to.data()); }
 
-  std::unique_ptr<Executable> load(const ir::Program& program) override { return load_with_fixed(program, {}); }
+  std::unique_ptr<Executable> load(const ir::Program& program) override { return load_with(plain_simd_, program, {}); }
 
   std::unique_ptr<Executable> load_with_fixed(const ir::Program& program, const std::vector<bool>& inputs) override {
-    const Machine machine{workers_.count(), std::max<Index>(simd_.vector_bytes, 16)};
-    return make_plan_runner(make_plan(program, machine, inputs), simd_, workers_, arena_);
+    return load_with(needs_exact_sums(program) ? plain_simd_ : simd_, program, inputs);
   }
 
  private:
+  std::unique_ptr<Executable> load_with(const Simd& simd, const ir::Program& program, const std::vector<bool>& fixed) {
+    const Machine machine{workers_.count(), std::max<Index>(simd.vector_bytes, 16)};
+    return make_plan_runner(make_plan(program, machine, fixed), simd, workers_, arena_);
+  }
+
   const Simd& simd_;
+  /// For eager code, whose products are plain sums.
+  const Simd plain_simd_;
   MemoryPool memory_;
   Workers workers_;
   Arena arena_;

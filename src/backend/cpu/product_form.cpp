@@ -1,9 +1,6 @@
 #include "backend/cpu/product_form.h"
 
 #include <algorithm>
-#include <optional>
-
-#include "backend/cpu/simd.h"
 
 namespace weft::cpu {
 namespace {
@@ -61,6 +58,14 @@ std::optional<Form::Kind> kind_across(const Axis& axis, bool swapped, Index lane
   return strides[swapped ? Form::b : Form::a] == 0 ? std::optional(Form::Kind::outer) : std::nullopt;
 }
 
+std::vector<Axis> product_axes(const Kernel& kernel) {
+  std::vector<Axis> axes = nest_of(kernel, kernel.reads.size());
+  for (Axis& axis : axes) {
+    if (kernel.reads.size() == 2) axis.strides.insert(axis.strides.begin() + Form::extra, 0);
+  }
+  return axes;
+}
+
 }  // namespace
 
 Index positions_in(const std::vector<Axis>& axes) {
@@ -69,11 +74,49 @@ Index positions_in(const std::vector<Axis>& axes) {
   return product;
 }
 
-ProductForm choose_product_form(const Kernel& kernel, Index lanes) {
-  std::vector<Axis> axes = nest_of(kernel, kernel.reads.size());
-  for (Axis& axis : axes) {
-    if (kernel.reads.size() == 2) axis.strides.insert(axis.strides.begin() + Form::extra, 0);
+std::vector<Line> lines_of(const std::vector<Axis>& axes, int operand) {
+  std::vector<Line> lines{{0, 0, 0, 1}};
+  for (const Axis& axis : axes) {
+    std::vector<Line> longer;
+    longer.reserve(lines.size() * axis.extent);
+    for (const Line& line : lines) {
+      for (Index turn = 0; turn < axis.extent; ++turn) {
+        longer.push_back({line.operand + turn * axis.strides[operand], line.result + turn * axis.strides[Form::result],
+                          line.extra + turn * axis.strides[Form::extra], 1});
+      }
+    }
+    lines = std::move(longer);
   }
+  return lines;
+}
+
+Axis by_vectors(Axis axis, Index vectors, Index lanes) {
+  axis.extent = vectors;
+  for (Index& stride : axis.strides) stride *= lanes;
+  return axis;
+}
+
+std::vector<Line> vectors_of(std::vector<Axis> axes, const Axis& across, int operand, Index lanes) {
+  const Index vectors = divide_up(across.extent, lanes);
+  axes.push_back(by_vectors(across, vectors, lanes));
+  std::vector<Line> lines = lines_of(axes, operand);
+  for (Index line = 0; line < std::ssize(lines); ++line)
+    lines[line].lanes = std::min(lanes, across.extent - line % vectors * lanes);
+  return lines;
+}
+
+std::optional<ProductForm> form_along_result(const Kernel& kernel) {
+  const std::vector<Axis> axes = product_axes(kernel);
+  for (std::size_t number = 0; number < axes.size(); ++number) {
+    const std::vector<Index>& strides = axes[number].strides;
+    if (strides[Form::result] == 1 && (strides[Form::a] == 0 || strides[Form::b] == 0))
+      return sorted(axes, number, strides[Form::a] != 0, Form::Kind::outer);
+  }
+  return std::nullopt;
+}
+
+ProductForm choose_product_form(const Kernel& kernel, Index lanes) {
+  const std::vector<Axis> axes = product_axes(kernel);
   Form best = sorted(axes, std::nullopt, false, Form::Kind::outer);
   double least = cycles_of(best, lanes);
   for (std::size_t number = 0; number < axes.size(); ++number) {

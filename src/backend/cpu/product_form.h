@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "backend/cpu/nest.h"
+#include "backend/cpu/simd.h"
 
 namespace weft::cpu {
 
@@ -28,6 +30,18 @@ struct ProductForm {
 /// Weighs each axis that could fill the lanes by a rough count of cycles.
 ProductForm choose_product_form(const Kernel& kernel, Index lanes);
 
+/// The outer form whose vectors lie side by side in the result, if there is one.
+std::optional<ProductForm> form_along_result(const Kernel& kernel);
+
 Index positions_in(const std::vector<Axis>& axes);
+
+/// The offsets of all positions of some axes, in row-major order. `operand` is `a` or `b`.
+std::vector<Line> lines_of(const std::vector<Axis>& axes, int operand);
+
+/// An axis that steps a vector at a time.
+Axis by_vectors(Axis axis, Index vectors, Index lanes);
+
+/// The lines of the vectors along `across`, at all positions of the other axes.
+std::vector<Line> vectors_of(std::vector<Axis> axes, const Axis& across, int operand, Index lanes);
 
 }  // namespace weft::cpu

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cstring>
 #include <span>
+#include <utility>
 
 #include "backend/cpu/cache_lines.h"
-#include "backend/cpu/product_form.h"
-#include "backend/cpu/routine.h"
+#include "backend/cpu/paired_routine.h"
+#include "backend/cpu/product_frame.h"
 
 // Cuts a product into blocks that suit the caches. Rows, columns and terms are tables of offsets, so a convolution
 // in any layout is a matrix product that needs no unfolded copy of its input.
@@ -21,36 +22,6 @@ constexpr Index second_level_bytes = 256 << 10;
 constexpr Index row_run_bytes = 1536;
 // Packed rows of `a` go in groups that read whole cache lines of it.
 constexpr Index packed_tiles = 16;
-
-/// The offsets of all positions of some axes, in row-major order. `operand` is `a` or `b`.
-std::vector<Line> lines_of(const std::vector<Axis>& axes, int operand) {
-  std::vector<Line> lines{{0, 0, 0, 1}};
-  for (const Axis& axis : axes) {
-    std::vector<Line> longer;
-    longer.reserve(lines.size() * axis.extent);
-    for (const Line& line : lines) {
-      for (Index turn = 0; turn < axis.extent; ++turn) {
-        longer.push_back({line.operand + turn * axis.strides[operand], line.result + turn * axis.strides[Form::result],
-                          line.extra + turn * axis.strides[Form::extra], 1});
-      }
-    }
-    lines = std::move(longer);
-  }
-  return lines;
-}
-
-/// An axis that steps a vector at a time.
-Axis by_vectors(Axis axis, Index vectors, Index lanes) {
-  axis.extent = vectors;
-  for (Index& stride : axis.strides) stride *= lanes;
-  return axis;
-}
-
-std::vector<Axis> batch_axes(const Form& form, Index lanes) {
-  std::vector<Axis> axes = form.batches;
-  if (form.kind == Form::Kind::lanewise) axes.push_back(by_vectors(form.across, form.across.extent / lanes, lanes));
-  return axes;
-}
 
 bool has_large_factor(const Kernel& kernel, const Plan& plan) {
   return std::ranges::any_of(std::span(kernel.reads).first(2), [&](const Access& factor) {
@@ -75,16 +46,13 @@ struct TermBlock {
 class ProductRoutine final : public Routine {
  public:
   ProductRoutine(const ProductBody& body, const Kernel& kernel, const Plan& plan, const Simd& simd)
-      : body_(body),
-        size_(element_sizes(kernel, plan)[0]),
+      : size_(element_sizes(kernel, plan)[0]),
         loops_(simd.of(plan.buffer_of(kernel.reads[0]).type)),
         form_(choose_product_form(kernel, loops_.lanes)),
-        has_extra_(kernel.reads.size() == 3),
+        frame_(body, kernel, plan, form_, loops_.lanes),
         adds_by_row_(adds_by_row(body, form_)),
-        to_partial_(plan.writes_to(kernel, Buffer::Kind::partial)),
         claims_results_(plan.workers > 1 && !plan.writes_to(kernel, Buffer::Kind::tile)),
         fetches_ahead_(!kernel.is_tiled() && has_large_factor(kernel, plan)),
-        batches_(batch_axes(form_, loops_.lanes), std::vector(Form::operand_count, size_)),
         rows_(lines_of(form_.rows, Form::a)) {
     const Index row_count = std::ssize(rows_);
     row_tiles_ = divide_up(row_count, form_.is_outer() ? most_outer_rows : dot_rows(simd.registers));
@@ -102,22 +70,16 @@ class ProductRoutine final : public Routine {
   }
 
   void run(const Call& call) const override {
-    std::byte** given = call.operands;
-    std::byte* result = given[has_extra_ ? 3 : 2];
-    std::array at{given[form_.swapped ? 1 : 0], given[form_.swapped ? 0 : 1], given[2], result};
-    const bool accumulates = body_.accumulates || (to_partial_ && call.continues);
-    batches_.run(at.data(), [&](AxisSet /*moved*/) { multiply(at, call.scratch, accumulates); });
+    frame_.run(call,
+               [&](const ProductFrame::Addresses& at, bool accumulates) { multiply(at, call.scratch, accumulates); });
   }
 
  private:
   void list_columns() {
-    std::vector<Axis> axes = form_.columns;
-    const Index vectors = divide_up(form_.across.extent, loops_.lanes);
-    if (form_.is_outer()) axes.push_back(by_vectors(form_.across, vectors, loops_.lanes));
-    columns_ = lines_of(axes, Form::b);
-    for (Index column = 0; !form_.is_dot() && column < std::ssize(columns_); ++column) {
-      columns_[column].lanes = std::min(loops_.lanes, form_.across.extent - column % vectors * loops_.lanes);
-    }
+    columns_ = form_.is_outer() ? vectors_of(form_.columns, form_.across, Form::b, loops_.lanes)
+                                : lines_of(form_.columns, Form::b);
+    if (form_.kind != Form::Kind::lanewise) return;
+    for (Line& column : columns_) column.lanes = loops_.lanes;
   }
 
   /// One axis of terms becomes the inner loop, and each position of the others a segment.
@@ -321,33 +283,29 @@ class ProductRoutine final : public Routine {
     loops[first < long_tiles_ ? short_tile_rows_ : short_tile_rows_ - 1](task);
   }
 
-  void multiply(const std::array<std::byte*, Form::operand_count>& at, std::byte* scratch, bool accumulates) const {
+  void multiply(const ProductFrame::Addresses& at, std::byte* scratch, bool accumulates) const {
     std::byte* packed_a = scratch + packed_b_bytes();
     const Index extra_stride = form_.across.strides[Form::extra];
     const Index result_stride =
         form_.is_dot() ? Index{form_.has_adjacent_columns()} : form_.across.strides[Form::result];
-    ProductTask task{
-        .a = packs_a_ ? packed_a : at[Form::a],
-        .b = packs_b_ ? scratch : at[Form::b],
-        .result = at[Form::result],
-        .extra = at[Form::extra],
-        .a_step = packs_a_ ? most_outer_rows : a_step_,
-        .b_step = packs_b_ ? width_ * loops_.lanes : b_step_,
-        .result_stride = result_stride,
-        .extra_stride = extra_stride,
-        .claims_results = claims_results_,
-        .has_adjacent_lanes = result_stride == 1 && (extra_stride == 1 || (extra_stride == 0 && !body_.gates))};
+    ProductTask task{.a = packs_a_ ? packed_a : at[Form::a],
+                     .b = packs_b_ ? scratch : at[Form::b],
+                     .result = at[Form::result],
+                     .extra = at[Form::extra],
+                     .a_step = packs_a_ ? most_outer_rows : a_step_,
+                     .b_step = packs_b_ ? width_ * loops_.lanes : b_step_,
+                     .result_stride = result_stride,
+                     .extra_stride = extra_stride,
+                     .claims_results = claims_results_,
+                     .has_adjacent_lanes = result_stride == 1 && frame_.reads_extra_by_vectors(extra_stride)};
     const ProductLoop* loops = form_.is_outer() ? loops_.outer.data()
                                : form_.is_dot() ? loops_.dot.data()
                                                 : loops_.lanewise.data();
     for (const TermBlock& block : blocks_) {
       task.segments = block.segments.data();
       task.segment_count = std::ssize(block.segments);
-      task.finish = &block == &blocks_.back() ? body_ : ProductBody{};
-      // A bias goes in with the first block, which has no earlier sums to read as well.
-      task.starts_from_extra = adds_by_row_ && &block == blocks_.data();
-      task.finish.adds = body_.adds && !adds_by_row_ && &block == blocks_.data();
-      task.finish.accumulates = accumulates || &block != blocks_.data();
+      task.finish = frame_.finish(&block == blocks_.data(), &block == &blocks_.back(), accumulates);
+      task.starts_from_extra = adds_by_row_ && std::exchange(task.finish.adds, false);
       for (Index first = 0; first < std::ssize(columns_); first += block_columns_) {
         task.columns = &read_columns_[first];
         task.column_count = std::min(block_columns_, std::ssize(columns_) - first);
@@ -377,12 +335,11 @@ class ProductRoutine final : public Routine {
     }
   }
 
-  ProductBody body_;
   Index size_;
   const FloatLoops& loops_;
   Form form_;
-  bool has_extra_, adds_by_row_, to_partial_, claims_results_, fetches_ahead_;
-  Walk batches_;
+  ProductFrame frame_;
+  bool adds_by_row_, claims_results_, fetches_ahead_;
   /// As the operands have them, and as the inner loop reads them after any packing.
   std::vector<Line> rows_, columns_, read_rows_, read_columns_;
   std::vector<TermBlock> blocks_;
@@ -400,6 +357,7 @@ class ProductRoutine final : public Routine {
 
 std::unique_ptr<Routine> make_routine(const ProductBody& body, const Kernel& kernel, const Plan& plan,
                                       const Simd& simd) {
+  if (auto paired = make_paired_routine(body, kernel, plan, simd)) return paired;
   return std::make_unique<ProductRoutine>(body, kernel, plan, simd);
 }
 

@@ -48,6 +48,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "backend/cpu/simd/sequence.inc"
 #include "backend/cpu/simd/window.inc"
 
+#include "backend/cpu/simd/paired.inc"
+
 template <class T>
 FloatLoops float_loops() {
   using enum Reduction;
@@ -82,7 +84,8 @@ const Simd* loops() {
                          has_mask_registers,
                          float_loops<float>(),
                          float_loops<double>(),
-                         shuffle};
+                         shuffle,
+                         paired_loops()};
   return &simd;
 }
 

@@ -91,6 +91,46 @@ constexpr int dot_rows(int registers) { return (registers - 1) / (dot_columns + 
 /// How many vectors of columns an outer product keeps in registers, beside one of each and a broadcast element.
 constexpr int outer_vectors(int rows, int registers) { return std::min(4, (registers - 1) / (rows + 1)); }
 
+/// A product with paired terms reads each factor from panels, which hold a block of terms of sixteen rows or columns.
+constexpr Index panel_lines = 16;
+/// Of each three terms, two share a multiplication.
+constexpr Index paired_step = 3;
+/// The most terms in a panel. One fills most of the first-level cache.
+constexpr Index most_panel_terms = 384;
+
+/// Each line is divided by a power of two, so that the factors of a product are of like size.
+struct alignas(64) PanelHead {
+  /// What each line was divided by, or 0 for a line of zeros.
+  std::array<float, panel_lines> units;
+  /// Minus the sum of the products within each line's own pairs. NaN for a line that is too large, or not finite.
+  std::array<float, panel_lines> excess;
+};
+
+struct PanelTask {
+  /// The terms follow it.
+  PanelHead* to;
+  const float* from;
+  Strides from_strides;
+  Index terms, lines;
+};
+
+/// A panel of rows against one of columns.
+struct PairedTask {
+  const PanelHead* a;
+  const PanelHead* b;
+  Index steps, row_count;
+  /// Each step fetches the line at one of these offsets into the cache.
+  const float* upcoming;
+  const Index* upcoming_offsets;
+  /// Where and how the sums are finished.
+  ProductTask results;
+};
+
+struct PairedLoops {
+  void (*pack)(const PanelTask&);
+  void (*multiply)(const PairedTask&);
+};
+
 /// A block of windows. Along a row the arrays are contiguous.
 struct WindowTask {
   std::byte* large;
@@ -148,6 +188,8 @@ struct Simd {
   FloatLoops float32, float64;
   /// Writes the places of the numbers from `first` on, in the order of `size` that `key` picks.
   void (*shuffle)(Index* places, std::uint32_t first, std::uint32_t count, std::uint32_t key, Index size);
+  /// Null unless the processor gains by them.
+  PairedLoops paired;
 
   const FloatLoops& of(DType type) const { return size_of(type) == 4 ? float32 : float64; }
 };

@@ -95,12 +95,12 @@ HWY_INLINE void finish_vectors(const ProductTask& task, const Line* rows, const 
 
 template <class T, int row_count, int width>
 HWY_INLINE void finish_spilled(const ProductTask& task, const Line* rows, const Line* columns, Index count,
-                               const Vector<T> (&sums)[row_count][width]) {
+                               const Vector<T> (&sums)[row_count][width], Index used_rows = row_count) {
   HWY_ALIGN T spilled[row_count][width][lanes<T>];
   WEFT_UNROLLED for (int row = 0; row < row_count; ++row) {
     WEFT_UNROLLED for (int column = 0; column < width; ++column) store(sums[row][column], spilled[row][column]);
   }
-  finish_generally(task, rows, columns, row_count, count, width, spilled[0][0]);
+  finish_generally(task, rows, columns, used_rows, count, width, spilled[0][0]);
 }
 
 template <class T, int row_count, int width, bool is_masked>
