@@ -40,10 +40,14 @@ Folder::Folder(const fs::path& path) : path_(path) {
   if (!path_.has_filename()) path_ = path_.parent_path();
   if (fs::exists(path_) && !fs::is_directory(path_)) fail("it is a file, and a project needs a folder");
   if (fs::create_directory(path_)) made_.push_back(path_);
-  for (int number = 1; stage_.empty(); ++number) {
-    const fs::path wish = path_ / fmt::format("{}-{}", record_name, number);
-    if (!fs::exists(fs::symlink_status(wish)) && fs::create_directory(wish)) stage_ = wish;
+  for (int number = 1; !stage_lock_; ++number) {
+    stage_ = path_ / fmt::format("{}-{}", record_name, number);
+    if (is_link(stage_) || (fs::exists(stage_) && !fs::is_directory(stage_))) continue;
+    fs::create_directory(stage_);
+    stage_lock_ = lock_folder(stage_);
   }
+  if (!is_link(stage_ / "new")) unfinished_ = read_record(stage_ / "new");
+  fs::remove_all(stage_ / "new");
 }
 
 Folder::~Folder() { undo(); }
@@ -63,10 +67,10 @@ void Folder::write(const std::string& name, std::string_view text) {
 
 void Folder::copy(const std::string& name, const fs::path& original) { fs::copy_file(original, stage(name)); }
 
-Folder::Digests Folder::read_record() const {
+Folder::Digests Folder::read_record(const fs::path& folder) {
   Digests digests;
-  if (!fs::is_regular_file(path_ / record_name)) return digests;
-  std::ifstream record(path_ / record_name);
+  if (!fs::is_regular_file(folder / record_name)) return digests;
+  std::ifstream record(folder / record_name);
   for (std::string digest, name; record >> digest && record.ignore() && std::getline(record, name);) {
     if (digest != "other") digests[name] = digest;
   }
@@ -74,7 +78,7 @@ Folder::Digests Folder::read_record() const {
 }
 
 std::vector<std::string> Folder::commit() {
-  Digests earlier = read_record();
+  Digests earlier = read_record(path_);
   std::string record;
   std::vector<std::string> fresh;
   std::vector<std::string> kept;
@@ -82,7 +86,7 @@ std::vector<std::string> Folder::commit() {
   for (const std::string& name : names_) {
     const std::string wanted = digest_of(stage_ / "new" / name);
     const std::string found = digest_of(path_inside(path_, name));
-    std::string written = earlier[name];
+    std::string written = !found.empty() && found == unfinished_[name] ? found : earlier[name];
     earlier.erase(name);
     if (found.empty() || found == written) {
       if (found != wanted) fresh.push_back(name);

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/folder_lock.h"
+
 namespace weft::project {
 
 /// Gathers generated files, and then puts them all in a folder or none. It remembers there what it wrote, so that the
@@ -30,7 +32,7 @@ class Folder {
  private:
   using Digests = std::map<std::string, std::string>;
 
-  Digests read_record() const;
+  static Digests read_record(const std::filesystem::path& folder);
   void make_folders(const std::filesystem::path& path);
   /// An earlier file is set aside, for `undo`.
   void replace(const std::string& name, bool has_successor);
@@ -38,6 +40,10 @@ class Folder {
 
   std::filesystem::path path_;
   std::filesystem::path stage_;
+  /// Tells a stage that is in use from one that a killed export left.
+  FolderLock stage_lock_;
+  /// What a killed export was putting in place.
+  Digests unfinished_;
   std::vector<std::string> names_;
   std::vector<std::filesystem::path> made_;
   std::vector<std::pair<std::filesystem::path, std::filesystem::path>> moves_;

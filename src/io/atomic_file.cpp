@@ -7,7 +7,7 @@
 #include "core/fail.h"
 #include "core/hash.h"
 #include "io/file_system.h"
-#include "io/leftovers.h"
+#include "io/long_work.h"
 
 namespace weft {
 namespace {
@@ -49,15 +49,14 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)), target_(follow_l
     if (!stream_) give_up(last_system_error());
     return;
   }
+  if (!may_replace(target_)) give_up("this user may not replace the file that is there");
   // A random name keeps two writers apart.
   std::random_device random;
   const fs::path temporary =
       target_.parent_path() / fmt::format("{}{:08x}{:08x}.partial", temporary_prefix(target_), random(), random());
-  stream_ = open_stream(temporary, "wbx");
+  stream_ = open_draft(temporary, earlier.permissions());
   if (!stream_) give_up(errno == ENOENT ? "its folder does not exist" : last_system_error());
   temporary_ = temporary;
-  // Not every file system has permissions, so a failure here is none of the save.
-  if (fs::exists(earlier)) fs::permissions(temporary_, earlier.permissions(), error);
 }
 
 AtomicFile::~AtomicFile() { discard(); }
@@ -76,6 +75,7 @@ void AtomicFile::flush() {
 
 void AtomicFile::commit() {
   flush();
+  if (!temporary_.empty() && !reveal_draft(stream_, temporary_)) give_up(last_system_error());
   if (std::fclose(std::exchange(stream_, nullptr)) != 0) give_up(last_system_error());
   if (temporary_.empty()) return;
 
@@ -108,6 +108,15 @@ void AtomicFile::give_up(std::string_view cause) {
 void require_writable(const fs::path& path) {
   // Opening and closing a pipe would end its reader's input.
   if (!is_pipe_or_device(path)) const AtomicFile trial(path);
+}
+
+void require_room(const fs::path& path, std::uintmax_t bytes) {
+  std::error_code unknown;
+  const fs::space_info space = fs::space(folder_of(follow_links(path)), unknown);
+  // Some network drives give zeros for sizes that they do not know.
+  if (unknown || space.capacity == 0 || space.free >= bytes) return;
+  fail("cannot write {}: it needs {:.2f} MB, and its disk has {:.2f} MB free", path.string(),
+       static_cast<double>(bytes) / 1e6, static_cast<double>(space.free) / 1e6);
 }
 
 void remove_leftovers(const fs::path& path) {

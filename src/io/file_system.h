@@ -28,7 +28,16 @@ inline std::string last_system_error() { return std::generic_category().message(
 /// `std::fopen` for a path in any script. Gives null and sets `errno` on failure.
 std::FILE* open_stream(const std::filesystem::path& path, const char* mode);
 
-/// The same for `gzopen`, to read.
+/// Makes a file to write, as the mode "wbx" does, with `permissions` unless they are `unknown`. Where the file system
+/// can, it takes the name only at `reveal_draft`, so that a killed process leaves nothing behind.
+std::FILE* open_draft(const std::filesystem::path& path, std::filesystem::perms permissions);
+/// Gives false and sets `errno` on failure.
+bool reveal_draft(std::FILE* stream, const std::filesystem::path& path);
+
+/// Whether the system would let a rename replace this file, given that its folder can be written.
+bool may_replace(const std::filesystem::path& file);
+
+/// `open_stream` for `gzopen`, to read.
 gzFile_s* open_gzip(const std::filesystem::path& path);
 
 /// The first `bytes` of a file as memory, which the system reads as it is touched and drops as it runs short. Changes

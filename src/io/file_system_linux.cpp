@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -21,6 +22,35 @@ std::filesystem::path program_path() {
 std::filesystem::path shipped_folder() { return program_path().parent_path().parent_path() / "share/weft"; }
 
 std::FILE* open_stream(const std::filesystem::path& path, const char* mode) { return std::fopen(path.c_str(), mode); }
+
+std::FILE* open_draft(const std::filesystem::path& path, std::filesystem::perms permissions) {
+  constexpr int flags = O_WRONLY | O_CLOEXEC;
+  // Only through /proc can an ordinary user name such a file, and NFS and FAT have none.
+  int descriptor =
+      access("/proc/self/fd", F_OK) == 0 ? open(("." / path).parent_path().c_str(), flags | O_TMPFILE, 0666) : -1;
+  if (descriptor < 0) descriptor = open(path.c_str(), flags | O_CREAT | O_EXCL, 0666);
+  if (descriptor < 0) return nullptr;
+  // Not every file system has permissions, so a failure here is none of the save.
+  if (permissions != std::filesystem::perms::unknown) fchmod(descriptor, static_cast<mode_t>(permissions));
+  std::FILE* stream = fdopen(descriptor, "wb");
+  if (stream == nullptr) close(descriptor);
+  return stream;
+}
+
+bool reveal_draft(std::FILE* stream, const std::filesystem::path& path) {
+  const std::string link = fmt::format("/proc/self/fd/{}", fileno(stream));
+  return access(path.c_str(), F_OK) == 0 ||
+         linkat(AT_FDCWD, link.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+bool may_replace(const std::filesystem::path& file) {
+  struct stat own{};
+  struct stat folder{};
+  if (stat(file.c_str(), &own) != 0 || stat(("." / file).parent_path().c_str(), &folder) != 0) return true;
+  // In a shared folder such as /tmp, files are safe from other users.
+  const uid_t user = geteuid();
+  return (folder.st_mode & S_ISVTX) == 0 || user == 0 || user == own.st_uid || user == folder.st_uid;
+}
 
 gzFile_s* open_gzip(const std::filesystem::path& path) { return gzopen(path.c_str(), "rb"); }
 

@@ -75,6 +75,20 @@ std::FILE* open_stream(const fs::path& path, const char* mode) {
   return descriptor < 0 ? nullptr : _fdopen(descriptor, "wb");
 }
 
+std::FILE* open_draft(const fs::path& path, fs::perms permissions) {
+  std::FILE* stream = open_stream(path, "wbx");
+  std::error_code unsupported;
+  if (stream != nullptr && permissions != fs::perms::unknown) fs::permissions(path, permissions, unsupported);
+  return stream;
+}
+
+bool reveal_draft(std::FILE* /*stream*/, const fs::path& /*path*/) { return true; }
+
+bool may_replace(const fs::path& file) {
+  const DWORD attributes = GetFileAttributesW(file.c_str());
+  return attributes == INVALID_FILE_ATTRIBUTES || (attributes & FILE_ATTRIBUTE_READONLY) == 0;
+}
+
 gzFile_s* open_gzip(const fs::path& path) { return gzopen_w(path.c_str(), "rb"); }
 
 std::shared_ptr<std::byte> map_stream(std::FILE* stream, std::size_t bytes) {

@@ -13,7 +13,7 @@ inline void require_separate(const std::filesystem::path& out, std::initializer_
   for (const std::string_view input : inputs) {
     std::error_code absent;
     if (std::filesystem::is_regular_file(input, absent) && std::filesystem::equivalent(out, input, absent)) {
-      fail("writing {} would destroy the input {}: choose another --out", out.string(), input);
+      fail("writing {} would destroy the input {}: choose another name", out.string(), input);
     }
   }
 }

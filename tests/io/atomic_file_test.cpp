@@ -84,6 +84,7 @@ TEST_F(Saving, KeepsTheEarlierFileWhenKilled) {
   };
   EXPECT_EXIT(die_while_writing(), testing::KilledBySignal(SIGKILL), "");
   EXPECT_EQ(bytes_of(path), "earlier");
+  EXPECT_EQ(files_in_folder(), 1);
 }
 
 TEST_F(Saving, KeepsLinksAndPermissions) {
