@@ -81,6 +81,9 @@ void train_and_save(const Arguments& arguments) {
   }
   require_separate(arguments.out, {arguments.data, arguments.target, original, weights});
   require_format(arguments.out, {".safetensors"});
+  require_separate(arguments.training.save_optimizer,
+                   {arguments.data, arguments.target, arguments.file, arguments.weights, weights});
+  require_format(arguments.training.save_optimizer, {".safetensors"});
   const DeviceScope on_host(Device::cpu(arguments.device_options.threads));
   const Dataset data = open_data(arguments, DataPart::training);
   Model model = starting_model(arguments, data);

@@ -20,14 +20,18 @@ class Shuffler {
     for (std::size_t left = rows.size(); left > 1; --left) std::swap(rows[left - 1], rows[below(left)]);
   }
 
+  void skip(std::uint64_t draws) { state_ += draws * increment; }
+
   std::uint64_t next() {
-    std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
+    std::uint64_t bits = state_ += increment;
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
     bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
     return bits ^ (bits >> 31);
   }
 
  private:
+  static constexpr std::uint64_t increment = 0x9e3779b97f4a7c15;
+
   /// A product stands in for a division. Its bias, at most `limit` in 2³², is nothing to a shuffle.
   std::size_t below(std::size_t limit) { return ((next() >> 32) * limit) >> 32; }
 

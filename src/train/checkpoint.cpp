@@ -3,15 +3,20 @@
 #include <algorithm>
 
 #include "io/file_system.h"
-#include "io/leftovers.h"
+#include "io/long_work.h"
 #include "model/context.h"
 #include "model/model_file.h"
+#include "train/run_file.h"
 #include "weft/io/atomic_file.h"
 
 namespace weft {
 namespace {
 
-std::string name_in_file(const NamedTensor& entry) { return fmt::format("{}/{}", run_key, entry.name); }
+std::uintmax_t bytes_in(const State& state) {
+  std::uintmax_t bytes = 0;
+  for (const NamedTensor& entry : state) bytes += entry.tensor.elements() * size_of(entry.tensor.dtype());
+  return bytes;
+}
 
 RunRecord record_in(const Safetensors& file, const RunIdentity& identity) {
   if (!file.metadata.contains(run_key)) {
@@ -40,12 +45,15 @@ Checkpoint::Checkpoint(const std::filesystem::path& out) {
 
 bool Checkpoint::exists() const { return !path_.empty() && std::filesystem::exists(path_); }
 
+void Checkpoint::require_room(const Model& model, const State& state) const {
+  if (!path_.empty()) weft::require_room(path_, bytes_in(model.network().state()) + bytes_in(state));
+}
+
 void Checkpoint::save(const Model& model, const RunRecord& record, const State& state) {
   const Clock::time_point start = Clock::now();
   if (!path_.empty()) {
     Safetensors file = contents_of(model, path_);
-    file.metadata[run_key] = text_of(record);
-    for (const NamedTensor& entry : state) file.tensors[name_in_file(entry)] = entry.tensor;
+    add_run(file, record, state);
     write_safetensors(path_, file);
   }
   wait_after(start);
@@ -61,14 +69,8 @@ RunRecord Checkpoint::load(const Model& model, const RunIdentity& identity, cons
     const Safetensors file = read_safetensors(path_);
     RunRecord record = record_in(file, identity);
     State all = model.network().state();
-    for (const NamedTensor& entry : state) all.push_back({name_in_file(entry), entry.tensor});
-    State saved;
-    for (const auto& [name, tensor] : file.tensors) {
-      // A device that has no float64 could not take it in.
-      const bool narrows = tensor.dtype() == DType::float64 && !model.device().has_float64();
-      saved.push_back({name, narrows ? tensor.to(DType::float32) : tensor});
-    }
-    assign_state(all, saved);
+    std::ranges::copy(named_for_file(state), std::back_inserter(all));
+    assign_state(all, tensors_for(model.device(), file));
     wait_after(start);
     return record;
   });

@@ -25,6 +25,7 @@ class Checkpoint {
   bool is_stale() const { return due_ && Clock::now() >= *due_; }
 
   /// `state` holds the run's tensors that are not the model's.
+  void require_room(const Model& model, const State& state) const;
   void save(const Model& model, const RunRecord& record, const State& state);
   /// For a run that cannot go on.
   void save_weights(const Model& model) const;

@@ -18,6 +18,8 @@ struct RunRecord {
   double best_loss = 0;
   /// How often the validation loss has stalled.
   Index plateaus = 0;
+  /// Those of the runs whose optimizer this one took over.
+  Index earlier_epochs = 0;
 };
 
 /// Numbers read back exactly.

@@ -3,12 +3,27 @@
 #include <algorithm>
 
 #include "core/axes.h"
+#include "core/fail.h"
 #include "data/units.h"
+#include "io/file_system.h"
 #include "train/table_notes.h"
 #include "train/training_run.h"
 #include "weft/io/atomic_file.h"
 
 namespace weft {
+namespace {
+
+void require_own_file(const std::filesystem::path& optimizer, const std::filesystem::path& out) {
+  require_writable(optimizer);
+  std::error_code unknown;
+  for (const std::filesystem::path& other : {out, checkpoint_path(out)}) {
+    if (!out.empty() && real_path(optimizer, unknown) == real_path(other, unknown)) {
+      fail("the optimizer needs a file of its own, but the run also writes {}", other.string());
+    }
+  }
+}
+
+}  // namespace
 
 Workload workload_of(const Model& model, const Dataset& data, const TrainOptions& options) {
   check_options(options);
@@ -25,6 +40,7 @@ TrainingResult train(Model& model, const Dataset& data, const TrainOptions& opti
   check_options(options);
   const std::filesystem::path out = options.ranks.rank() == 0 ? options.out : "";
   if (!out.empty()) require_writable(out);
+  if (options.ranks.rank() == 0 && !options.save_optimizer.empty()) require_own_file(options.save_optimizer, out);
   const DeviceScope on_device(model.device());
   const Examples examples = examples_for(model, data);
   const bool is_compared = !out.empty() || options.ranks.count() > 1;

@@ -5,6 +5,7 @@
 
 #include "core/axes.h"
 #include "core/fail.h"
+#include "train/run_file.h"
 
 namespace weft {
 namespace {
@@ -57,10 +58,14 @@ TrainingRun::TrainingRun(const Model& model, const Examples& examples, const Row
 
 TrainingResult TrainingRun::run(const RunIdentity& identity) {
   record_.identity = identity;
+  if (epochs_ > 0) checkpoint_.require_room(model_, state());
+  if (!options_.load_optimizer.empty() && options_.ranks.rank() == 0) {
+    record_.earlier_epochs = load_optimizer(options_.load_optimizer, model_.device(), optimizer_state());
+  }
   resume();
   join_ranks();
   last_good_.take();
-  for (Index epoch = 1; epoch < record_.epoch; ++epoch) shuffler_.next();
+  shuffler_.skip(record_.earlier_epochs + record_.epoch - 1);
   if (observer_.on_start) {
     observer_.on_start({.epochs = epochs_,
                         .training_rows = std::ssize(split_.training),
@@ -80,6 +85,7 @@ TrainingResult TrainingRun::run(const RunIdentity& identity) {
     if (!stopped_ && (!checkpoint_.is_saved() || checkpoint_.is_stale())) checkpoint_.save(model_, record_, state());
     if (observer_.on_epoch) observer_.on_epoch(report);
   }
+  save_optimizer();
   if (best_ && record_.best_epoch > 0) best_->restore();
   const Index epochs = record_.epoch - 1;
   return {.epochs = epochs,
@@ -94,6 +100,20 @@ State TrainingRun::state() const {
   append(all, "optimizer.", optimizer_.state());
   if (best_) append(all, "best.", best_->state());
   return all;
+}
+
+State TrainingRun::optimizer_state() const {
+  State all{{"random", random_state()}};
+  append(all, "optimizer.", optimizer_.state());
+  std::erase_if(all, [](const NamedTensor& entry) { return entry.name.ends_with(".learning_rate"); });
+  return all;
+}
+
+void TrainingRun::save_optimizer() const {
+  if (options_.save_optimizer.empty() || options_.ranks.rank() > 0) return;
+  Safetensors file;
+  add_run(file, record_, optimizer_state());
+  write_safetensors(options_.save_optimizer, file);
 }
 
 void TrainingRun::resume() {

@@ -28,6 +28,9 @@ class TrainingRun {
 
   /// The tensors that the run's course depends on, beside the model's.
   State state() const;
+  /// The part of it that a later run may take over.
+  State optimizer_state() const;
+  void save_optimizer() const;
   void resume();
   /// Gives the other ranks rank 0's run, which may have been resumed.
   void join_ranks();

@@ -77,7 +77,9 @@ ExitStatus run_command_line(std::vector<std::string> words) {
     app.parse(std::vector(words.rbegin(), words.rend()));
     check_options(arguments.training);
   } catch (const CLI::Success& request) {
-    app.exit(request);
+    std::ostringstream help;
+    app.exit(request, help);
+    print(help.str());
     return done;
   } catch (const CLI::ParseError& error) {
     // A mistyped name comes first, since it may be why a required one is missing.

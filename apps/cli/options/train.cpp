@@ -46,6 +46,11 @@ void add_training_options(CLI::App& command, Arguments& arguments) {
   add_parsed(command, "--patience", "N", "Stop after N epochs without a better validation loss (default: never)",
              options.patience, parse_number<Index>);
   command.add_flag("--resume", options.resume, "Continue from the checkpoint beside --out, if there is one");
+  const auto add_file = [&](const char* name, const char* help, std::filesystem::path& path) {
+    add_parsed(command, name, "FILE", help, path, [](const std::string& text) { return text; });
+  };
+  add_file("--save-optimizer", "Keep the optimizer's state, for a later run", options.save_optimizer);
+  add_file("--load-optimizer", "Go on with the optimizer in such a file, or in a checkpoint", options.load_optimizer);
   command.add_flag("--flip", arguments.model.flip, "Mirror half of the training pictures, left to right");
   add_parsed(command, "--shift", "N", "Move training pictures at random by up to N pixels", arguments.model.shift,
              parse_number<std::uint16_t>);

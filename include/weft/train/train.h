@@ -70,6 +70,11 @@ struct TrainOptions {
   std::filesystem::path out{};
   /// Goes on from the checkpoint beside `out`, if there is one. Give it the run's first model, data and options.
   bool resume = false;
+  /// A checkpoint, or a file that `save_optimizer` named. The optimizer, the order of the rows and dropout go on from
+  /// where that run ended. The learning rates and their schedule are this run's own.
+  std::filesystem::path load_optimizer{};
+  /// Where to keep all that when the run ends.
+  std::filesystem::path save_optimizer{};
   /// Each of them calls `train` with the same model, data and options. `batch` counts the rows of all, and only rank 0
   /// reads and writes files.
   Ranks ranks{};
