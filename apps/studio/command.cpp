@@ -25,6 +25,7 @@ void ask_to_end(int signal) {
 
 void weft::cli::run_studio(const Arguments& arguments) {
   using namespace weft::studio;
+  const FolderLock lock = take_folder();
   Studio studio(arguments.device_options);
   if (!arguments.file.empty()) {
     studio.first_document = open_document(studio, Fields(Json{{"path", arguments.file}}))["id"];

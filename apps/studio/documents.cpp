@@ -16,6 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Document, name, file, origin, stamp, revision
 namespace {
 
 constexpr int id_digits = 16;
+constexpr const char* record_name = "record.json";
 /// The last so many revisions are kept, and of those before, the first and one in every so many.
 constexpr Index kept_revisions = 100;
 /// Beside all those with unsaved edits.
@@ -31,7 +32,7 @@ fs::path document_file(const std::string& id, const std::string& name) {
   return private_folder(fs::path("documents") / id / name);
 }
 
-fs::path record_file(const std::string& id) { return document_file(id, "record.json"); }
+fs::path record_file(const std::string& id) { return document_file(id, record_name); }
 fs::path weights_file(const std::string& id) { return document_file(id, "weights.safetensors"); }
 fs::path revision_file(const std::string& id, Index revision) {
   return document_file(id, fmt::format("{}.json", revision));
@@ -56,16 +57,21 @@ void add_revision(Document& document, const Json& design) {
 
 Document Documents::create(Document document, const Json& design, const State& weights, bool is_saved) {
   document.id = random_hex(id_digits);
-  make_folder(record_file(document.id).parent_path());
   document.has_weights = !weights.empty();
   Safetensors file;
   for (const auto& [name, tensor] : weights) file.tensors[name] = tensor;
-  if (document.has_weights) write_safetensors(weights_file(document.id), file);
-  add_revision(document, design);
-  document.saved_digest = is_saved ? document.digest : "";
 
   const std::scoped_lock lock(mutex_);
-  write_json(record_file(document.id), document);
+  make_folder(record_file(document.id).parent_path());
+  try {
+    if (document.has_weights) write_safetensors(weights_file(document.id), file);
+    add_revision(document, design);
+    document.saved_digest = is_saved ? document.digest : "";
+    write_json(record_file(document.id), document);
+  } catch (...) {
+    discard(document.id);
+    throw;
+  }
   if (document.has_weights) cache_weights(document.id, weights);
   forget_old_documents();
   return document;
@@ -99,6 +105,11 @@ void Documents::discard(const std::string& id) {
 }
 
 void Documents::forget_old_documents() {
+  // One with no record was being made when a server was killed.
+  for (const fs::directory_entry& entry : fs::directory_iterator(private_folder("documents"))) {
+    std::error_code unknown;
+    if (!fs::exists(entry.path() / record_name, unknown) && !unknown) fs::remove_all(entry.path(), unknown);
+  }
   std::size_t saved = 0;
   for (const Document& document : list()) {
     if (!document.is_unsaved() && ++saved > kept_documents) discard(document.id);

@@ -14,6 +14,8 @@ namespace weft::studio {
 namespace {
 
 constexpr std::size_t max_listed_files = 5000;
+constexpr const char* private_name = ".weft-studio";
+constexpr const char* scratch_prefix = "scratch-";
 
 [[noreturn]] void refuse_path(const fs::path& path, std::string_view cause) {
   throw Refusal(Refusal::Kind::forbidden, fmt::format("the studio does not reach {}: {}", path.string(), cause));
@@ -23,6 +25,7 @@ std::string_view kind_of(const fs::path& path) {
   if (fs::is_directory(path)) return "folder";
   if (has_extension(path, ".weft")) return "design";
   if (has_extension(path, ".onnx")) return "onnx";
+  if (has_extension(path.stem(), ".optimizer")) return "other";
   if (has_extension(path, ".safetensors")) return has_extension(path.stem(), ".weights") ? "weights" : "model";
   if (names_pth(path)) return "weights";
   const std::string_view format = format_of(path);
@@ -98,7 +101,7 @@ fs::path destination_of(const Fields& request) {
   return path;
 }
 
-fs::path private_folder(const fs::path& name) { return path_inside("", ".weft-studio" / name); }
+fs::path private_folder(const fs::path& name) { return path_inside("", private_name / name); }
 
 void make_folder(const fs::path& path) {
   std::error_code problem;
@@ -107,7 +110,21 @@ void make_folder(const fs::path& path) {
     fail("cannot make {}: {}. Start the studio in a folder that you can write to", path.string(), problem.message());
 }
 
-ScratchFolder::ScratchFolder() : path_(private_folder("scratch-" + random_hex(8))) {
+FolderLock take_folder() {
+  FolderLock lock = lock_folder(".");
+  if (!lock) {
+    fail("another `weft studio` is serving {}: use its page, end it first, or start this one in another folder",
+         fs::current_path().string());
+  }
+  std::error_code ignored;
+  if (is_link(private_name)) return lock;
+  for (const fs::directory_entry& entry : fs::directory_iterator(private_name, ignored)) {
+    if (entry.path().filename().string().starts_with(scratch_prefix)) fs::remove_all(entry.path(), ignored);
+  }
+  return lock;
+}
+
+ScratchFolder::ScratchFolder() : path_(private_folder(scratch_prefix + random_hex(8))) {
   make_folder(path_);
   std::error_code unsupported;
   fs::permissions(path_, fs::perms::owner_all, unsupported);
@@ -130,16 +147,21 @@ fs::path save_upload(const fs::path& folder, const fs::path& name,
   if (name.empty() || name != name.filename()) fail("\"{}\" is not a file's name alone", name.string());
   const fs::path wish = (confined(folder) / name).lexically_normal();
   confined(wish);
-  fs::path path = claim_name(wish);
+  // It takes a name only once it is whole, since the server may be killed meanwhile.
+  const fs::path whole = wish.parent_path() / (".upload-" + random_hex(8));
+  AtomicFile file(whole);
+  receive([&](std::string_view piece) { file.write(piece); });
+  file.commit();
   try {
-    AtomicFile file(path);
-    receive([&](std::string_view piece) { file.write(piece); });
-    file.commit();
+    fs::path path = claim_name(wish);
+    std::error_code problem;
+    rename_over(whole, path, problem);
+    if (problem) fail("cannot write {}: {}", path.string(), problem.message());
+    return path;
   } catch (...) {
-    fs::remove(path);
+    fs::remove(whole);
     throw;
   }
-  return path;
 }
 
 Json list_files(Studio& /*studio*/, const Fields& request) {

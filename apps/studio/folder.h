@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "io/folder_lock.h"
 #include "studio/api.h"
 
 // The studio's folder is the current one, and every path that a request or a design gives passes through here.
@@ -18,6 +19,9 @@ fs::path destination_of(const Fields& request);
 /// A folder below .weft-studio, where only the server reaches. It need not exist.
 fs::path private_folder(const fs::path& name);
 void make_folder(const fs::path& path);
+
+/// Throws if another server has the folder. Clears away the scratch folders that a killed one left.
+FolderLock take_folder();
 
 /// A new private folder that only this user can read, and that goes with this object.
 class ScratchFolder {

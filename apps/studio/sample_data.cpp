@@ -131,9 +131,10 @@ void provide_folder(const std::string& name, void (*write)(const fs::path&)) {
   const fs::path path = confined(fs::path(samples_folder) / name);
   if (fs::exists(path)) return;
   // The folder gets its name only once it is whole.
-  const fs::path unfinished = confined(fs::path(samples_folder) / (name + "-" + random_hex(8)));
-  write(unfinished);
-  fs::rename(unfinished, path);
+  const ScratchFolder scratch;
+  write(scratch.path() / name);
+  make_folder(path.parent_path());
+  fs::rename(scratch.path() / name, path);
 }
 
 void provide_table(const char* name, std::string (*invent)()) {

@@ -11,6 +11,7 @@
 #include "studio/assets.h"
 #include "studio/folder.h"
 #include "studio/guard.h"
+#include "studio/request_threads.h"
 #include "studio/routes.h"
 
 namespace weft::studio {
@@ -32,6 +33,24 @@ constexpr int own_port_option = SO_EXCLUSIVEADDRUSE;
 #else
 constexpr int own_port_option = SO_REUSEADDR;
 #endif
+
+/// The library's own pool starts all its threads at once, and aborts if it cannot.
+class ConnectionQueue : public httplib::TaskQueue {
+ public:
+  /// `void` before version 0.15 of the library, and `bool` since.
+  using Acceptance = decltype(std::declval<TaskQueue>().enqueue({}));
+
+  explicit ConnectionQueue(RequestThreads& threads) : threads_(threads) {}
+
+  Acceptance enqueue(std::function<void()> job) override {
+    threads_.add(std::move(job));
+    return Acceptance(true);
+  }
+  void shutdown() override { threads_.finish(); }
+
+ private:
+  RequestThreads& threads_;
+};
 
 void answer_json(Response& response, const Json& json) { response.set_content(text_of(json), "application/json"); }
 
@@ -111,7 +130,7 @@ void answer_download(const fs::path& path, Response& response) {
 class Server::Listener {
  public:
   Listener(Studio& studio, std::optional<int> port) : studio_(studio) {
-    http_.new_task_queue = [] { return new httplib::ThreadPool(thread_count); };
+    http_.new_task_queue = [this] { return new ConnectionQueue(request_threads_); };
     // Without this a request takes 43 ms.
     http_.set_tcp_nodelay(true);
     http_.set_keep_alive_max_count(1000).set_keep_alive_timeout(1).set_read_timeout(30).set_write_timeout(30);
@@ -225,6 +244,7 @@ class Server::Listener {
   Studio& studio_;
   const std::string token_ = random_hex(32);
   int port_ = 0;
+  RequestThreads request_threads_{thread_count};
   httplib::Server http_;
   std::thread thread_;
 };

@@ -6,6 +6,7 @@
 #include "studio/devices.h"
 #include "studio/folder.h"
 #include "studio/models.h"
+#include "weft/io/atomic_file.h"
 
 namespace weft::studio {
 
@@ -118,13 +119,13 @@ Training::~Training() {
   if (thread_.joinable()) thread_.join();
 }
 
-fs::path Training::model_path() const {
-  return folder_ /
-         (record_.stretches > 1 ? fmt::format("model-{}.safetensors", record_.stretches) : "model.safetensors");
+fs::path Training::model_path(Index stretch) const {
+  return folder_ / (stretch > 1 ? fmt::format("model-{}.safetensors", stretch) : "model.safetensors");
 }
 
 void Training::find_model() {
-  for (const fs::path& path : {checkpoint_path(model_path()), model_path()}) {
+  const fs::path model = model_path(record_.stretches);
+  for (const fs::path& path : {checkpoint_path(model), model}) {
     std::error_code absent;
     if (fs::exists(path, absent)) record_.model = path.generic_string();
   }
@@ -135,19 +136,27 @@ void Training::go_on(Devices& devices, std::optional<Index> epochs) {
   if (record_.state == TrainingState::paused) record_.state = TrainingState::running;
   changed_.notify_all();
   if (!has_ended(record_.state)) return;
-  // Having ended, it takes the lock no more.
   if (thread_.joinable()) thread_.join();
 
   Json settings = record_.settings;
   if (epochs) settings["epochs"] = *epochs;
   const bool has_model = !record_.model.empty();
   // Each stretch has a model of its own, so that one that turns out worse loses nothing.
+  const TrainingPlan plan(settings, folder_, has_model ? fs::path(record_.model) : folder_ / design_name,
+                          model_path(record_.stretches + 1));
+  require_writable(plan.arguments.out);
+  // It waits for the lock. Starting it may fail, and then the record must be as it was.
+  thread_ = std::thread([this, &devices, plan] { train_by(devices, plan); });
   ++record_.stretches;
-  const TrainingPlan plan(settings, folder_, has_model ? fs::path(record_.model) : folder_ / design_name, model_path());
   record_.command = has_model ? record_.command + " && " + plan.command : plan.command;
   record_.state = TrainingState::starting;
   record_.error.clear();
-  thread_ = std::thread([this, &devices, plan] { train_by(devices, plan); });
+}
+
+void Training::free_thread() {
+  const std::scoped_lock lock(mutex_);
+  // Having ended, it takes the lock no more.
+  if (has_ended(record_.state) && thread_.joinable()) thread_.join();
 }
 
 void Training::train_by(Devices& devices, const TrainingPlan& plan) {

@@ -21,10 +21,13 @@ class Training {
   Training(const Training&) = delete;
   Training& operator=(const Training&) = delete;
 
-  /// Ends a pause. If it has ended, it trains its last model, or else its design, for `epochs` or the usual number.
+  /// Ends a pause. If it has ended, it trains its last model with that one's optimizer, or else its design, for
+  /// `epochs` or the usual number.
   void go_on(Devices& devices, std::optional<Index> epochs = {});
   void pause();
   void stop();
+  /// A thread that has ended keeps its stack until this is called.
+  void free_thread();
 
   TrainingRecord record() const;
   Json describe(bool in_full) const;
@@ -44,7 +47,7 @@ class Training {
   };
   class Observer;
 
-  fs::path model_path() const;
+  fs::path model_path(Index stretch) const;
   /// Names the last stretch's model or checkpoint in the record, if there is one.
   void find_model();
   void train_by(Devices& devices, const TrainingPlan& plan);

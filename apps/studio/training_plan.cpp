@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/extension.h"
+#include "model/model_file.h"
 #include "studio/data.h"
 #include "studio/folder.h"
 
@@ -17,6 +19,15 @@ std::string quoted_for_shell(const std::string& word) {
   std::string quoted = "'";
   for (const char letter : word) quoted += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
   return quoted + "'";
+}
+
+fs::path optimizer_beside(fs::path model) { return confined(model.replace_extension(".optimizer.safetensors")); }
+
+/// Empty for a design, and for the weights that a run left when its loss was not finite.
+fs::path optimizer_for(const fs::path& network) {
+  if (!has_extension(network, ".safetensors")) return {};
+  if (fs::exists(optimizer_beside(network))) return optimizer_beside(network);
+  return read_safetensors_header(network).metadata.contains(run_key) ? network : fs::path();
 }
 
 }  // namespace
@@ -73,6 +84,12 @@ TrainingPlan::TrainingPlan(const Json& settings, const fs::path& folder, const f
   if (given.text("device", "auto") != "auto") add("--device", arguments.device = given.text("device"));
   options.out = confined(out);
   add("--out", arguments.out = options.out.generic_string());
+  if (const fs::path earlier = optimizer_for(confined(network)); !earlier.empty()) {
+    options.load_optimizer = earlier;
+    add("--load-optimizer", earlier.generic_string());
+  }
+  options.save_optimizer = optimizer_beside(options.out);
+  add("--save-optimizer", options.save_optimizer.generic_string());
   check_options(options);
 }
 

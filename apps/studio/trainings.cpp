@@ -64,13 +64,15 @@ void Trainings::read_earlier_runs() {
 std::shared_ptr<Training> Trainings::start(Devices& devices, TrainingRecord record,
                                            const std::function<void(const fs::path&)>& fill) {
   require_room();
+  for (const std::shared_ptr<Training>& earlier : list()) earlier->free_thread();
+  const std::scoped_lock numbering(numbering_);
   make_folder(confined(runs_folder));
   Index number = 1;
   for (const fs::directory_entry& entry : fs::directory_iterator(runs_folder)) {
     number = std::max(number, run_number(entry.path().filename().string()) + 1);
   }
-  while (!fs::create_directory(fs::path(runs_folder) / run_id(number))) ++number;
   const fs::path folder = fs::path(runs_folder) / run_id(number);
+  make_folder(folder);
   if (record.name.empty()) record.name = fmt::format("Run {}", number);
   const auto training = std::make_shared<Training>(folder, std::move(record));
   try {

@@ -24,6 +24,8 @@ class Trainings {
  private:
   void read_earlier_runs();
 
+  /// Held while a new run finds its number and makes its folder.
+  std::mutex numbering_;
   std::mutex mutex_;
   bool has_read_earlier_ = false;
   /// By the number in their ids.

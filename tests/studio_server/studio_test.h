@@ -36,6 +36,8 @@ class StudioProcess {
     return pclose(std::exchange(output_, nullptr));
   }
 
+  int process() const { return process_; }
+
   int port = 0;
   std::string token;
 

@@ -1,6 +1,6 @@
 #include <future>
 
-#include "studio_server/studio_test.h"
+#include "studio_server/training_test.h"
 #include "weft/io/safetensors.h"
 
 namespace weft {
@@ -183,28 +183,6 @@ TEST_F(StudioTest, ALongRunBlocksNothingAndCanBeCancelled) {
   post("cancel", {{"ticket", "long"}});
 }
 
-class StudioTrainingTest : public StudioTest {
- protected:
-  /// Gives what names the run.
-  Json start(Json settings, const Json& design = classifier()) const {
-    if (!settings.contains("data")) settings["data"] = {{"source", "x.npy"}, {"target", "y.npy"}};
-    return {{"run", post("training/start", {{"design", design}, {"settings", settings}})["id"]}};
-  }
-
-  Json wait_until(const Json& run, const std::function<bool(const Json&)>& is_due) const {
-    for (int tries = 0;; ++tries) {
-      Json training = post("training/get", run);
-      if (is_due(training)) return training;
-      if (tries == 6000 || training["state"] == "failed") throw std::runtime_error("it never came: " + training.dump());
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
-  }
-
-  Json wait_for(const Json& run, const std::string& state) const {
-    return wait_until(run, [&](const Json& training) { return training["state"] == state; });
-  }
-};
-
 TEST_F(StudioTrainingTest, ItsCommandLineGivesTheSameModelAndScore) {
   const std::string odd_name = "-it's $(touch made).npy";
   std::filesystem::copy(inside / "x.npy", inside / odd_name);
@@ -267,6 +245,21 @@ TEST_F(StudioTrainingTest, PausesStopsAndGoesOnEvenAfterTheServerIsKilled) {
   post("training/continue", run);
   EXPECT_DOUBLE_EQ(wait_for(run, "done")["progress"].get<double>(), found["progress"].get<double>() + 2);
   EXPECT_TRUE(exists(inside / stopped["model"].get<std::string>()));
+}
+
+TEST_F(StudioTrainingTest, ContinuingAnEndedRunKeepsItsOptimizer) {
+  const auto run_of = [&](int epochs) {
+    return start({{"epochs", epochs}, {"learningRate", 0.01}, {"validation", 0}});
+  };
+  const std::string whole = wait_for(run_of(4), "done")["model"];
+  const Json halves = run_of(2);
+  wait_for(halves, "done");
+  studio.emplace(inside);
+  post("training/continue", halves);
+  const Json ended = wait_for(halves, "done");
+  const std::string model = ended["model"];
+  EXPECT_TRUE(bytes_of(inside / model) == bytes_of(inside / whole));
+  succeed("cd inside && rm " + model + " && " + ended["command"].get<std::string>() + " && cmp " + model + " " + whole);
 }
 
 TEST_F(StudioTrainingTest, AFailedRunTellsWhyAndAPictureCanBeLearnt) {

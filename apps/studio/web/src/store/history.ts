@@ -3,6 +3,9 @@ import { findBlock, findEntry, withoutPositions, type Block, type Draft } from "
 import { applyEdit, type Edit } from "../design/edits";
 import { isSameWire, wiresOf } from "../design/wires";
 
+/** Older states are still among the server's revisions. */
+const mostSteps = 1000;
+
 /** The nearest place that still exists. */
 function settle(draft: Draft, view: Block): Block {
   if (findBlock(draft, view)) return view;
@@ -34,15 +37,13 @@ export function showing(draft: Draft, wanted = studio().view): Partial<Studio> {
 /** Applies the edits as one step that can be undone. If one throws, none is applied. */
 export function edit(edits: Edit | Edit[], gesture?: string) {
   const { draft, past, view } = studio();
-  const list = [edits].flat();
-  const after = list.reduce(applyEdit, draft);
+  const after = [edits].flat().reduce(applyEdit, draft);
   if (after === draft) return;
   const last = past.at(-1);
   const continues = last && gesture !== undefined && last.gesture === gesture;
-  const step: Step = continues
-    ? { ...last, edits: [...last.edits, ...list], after }
-    : { edits: list, before: draft, after, view, gesture };
-  update({ ...showing(after), past: [...(continues ? past.slice(0, -1) : past), step], future: [] });
+  const step: Step = continues ? { ...last, after } : { before: draft, after, view, gesture };
+  const earlier = continues ? past.slice(0, -1) : past.slice(1 - mostSteps);
+  update({ ...showing(after), past: [...earlier, step], future: [] });
 }
 
 /** As `edit`, but a refusal is shown to the user. */

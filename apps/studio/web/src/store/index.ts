@@ -5,7 +5,6 @@ import type { Catalogue, CheckedDesign, DocumentSummary, Session, Subject } from
 import type { Spot } from "../canvas/adding";
 import { messageOf } from "../controls";
 import { emptyDraft, type Block, type Draft, type Item } from "../design/draft";
-import type { Edit } from "../design/edits";
 import type { Wire } from "../design/wires";
 
 export type Screen = "start" | "design" | "train";
@@ -16,7 +15,6 @@ export interface Target extends Item {
 }
 
 export interface Step {
-  edits: Edit[];
   before: Draft;
   after: Draft;
   /** Where it was made, so that undoing it can show the place. */
