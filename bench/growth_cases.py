@@ -1,6 +1,7 @@
 """The inputs of `growth`. Each case writes its files for a size, and gives its commands by name."""
 
 import json
+import math
 import random
 import struct
 from collections.abc import Callable, Iterable
@@ -14,9 +15,7 @@ EXPORTS = {"onnx": "e.onnx", "header": "e.h", "pytorch": "e.pth", "design": "e.w
 
 def write_array(path: Path, *shape: int) -> None:
     header = str({"descr": "<f4", "fortran_order": False, "shape": shape}).ljust(117) + "\n"
-    count = 1
-    for size in shape:
-        count *= size
+    count = math.prod(shape)
     values = struct.pack("<1009f", *(random.gauss(0, 1) for _ in range(1009)))
     with path.open("wb") as file:
         file.write(b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header.encode())

@@ -1,5 +1,6 @@
 #include "cli/command_test.h"
-#include "weft/io/atomic_file.h"
+#include "core/fail.h"
+#include "core/hash.h"
 #include "weft/io/safetensors.h"
 
 // Runs that are broken off, or shared between processes.
@@ -42,15 +43,31 @@ TEST_F(LongRuns, AKilledRunResumesToTheSameBits) {
 }
 
 TEST_F(LongRuns, ASaveThatWasKilledLeavesNoFileAfterTheNextRun) {
-  const auto write_and_die = [&] {
-    AtomicFile file(folder / "m.checkpoint.safetensors");
-    file.write("half");
-    std::_Exit(0);
+  // As it would lie on a network drive, where every file needs a name.
+  const auto leave_half_of = [&](const std::string& name) {
+    Hash hash;
+    hash.add(name);
+    const std::filesystem::path path = folder / fmt::format(".weft-{:016x}-0.partial", hash.value());
+    std::ofstream(path) << "half";
+    return path;
   };
-  EXPECT_EXIT(write_and_die(), testing::ExitedWithCode(0), "");
-  EXPECT_THAT(run("ls -A").out, HasSubstr(".partial"));
-  const AtomicFile of_another_writer(folder / "other.safetensors");
-  EXPECT_EQ(succeed(train_small + "&& ls -A | grep -c partial").out, "1\n");
+  const std::filesystem::path own = leave_half_of("m.checkpoint.safetensors");
+  const std::filesystem::path of_another_writer = leave_half_of("other.safetensors");
+  succeed(train_small);
+  EXPECT_FALSE(exists(own));
+  EXPECT_TRUE(exists(of_another_writer));
+}
+
+TEST_F(LongRuns, ARunThatTakesOverAnOptimizerGoesOnAsIfThereWereNoBreak) {
+  const std::string command = "weft " + data + "--lr 0.01 --validation 0 --threads 1 --device cpu ";
+  succeed(command + network + "--epochs 5 --out whole.safetensors");
+  succeed(command + network + "--epochs 2 --out m.safetensors --save-optimizer o.safetensors");
+  const std::string more = command + "m.safetensors --load-optimizer o.safetensors --out m.safetensors ";
+  succeed(more + "--epochs 1 --save-optimizer o.safetensors && " + more + "--epochs 2");
+  EXPECT_TRUE(bytes_of(folder / "m.safetensors") == bytes_of(folder / "whole.safetensors"));
+
+  expect_failure(more + "--optimizer sgd", 1, "it is of another kind, or of another network");
+  expect_failure("cp whole.safetensors o.safetensors && " + more, 1, "it holds none");
 }
 
 class TwoRanks : public LongRuns {
@@ -91,6 +108,18 @@ TEST_F(TwoRanks, OneThatFailsEndsTheOtherAndSaysWhy) {
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.messages, HasSubstr("rank 1 of 2: its run is not that of rank 0: --seed is 5, not 0"));
   EXPECT_THAT(run("ls").out, Not(HasSubstr("safetensors")));
+}
+
+TEST_F(TwoRanks, OneThatIsLostEndsTheOtherAndTheRunResumes) {
+  const std::string arguments = data + network + "--epochs 1000000 --threads 1 --json --out m.safetensors ";
+  const std::string doomed = "sh -c 'echo $$ >pid; exec \"$0\" \"$@\"' ";
+  const Outcome outcome =
+      run("echo earlier >m.safetensors; mkfifo pipe; " + mpirun + "-n 1 " + program + arguments + ": -n 1 " + doomed +
+          program + arguments + ">pipe & { read -r line; kill -KILL $(cat pid); cat >/dev/null; } <pipe; wait $!");
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_THAT(outcome.messages, HasSubstr("rank 1"));
+  EXPECT_EQ(bytes_of(folder / "m.safetensors"), "earlier\n");
+  EXPECT_THAT(signal_run("TERM", arguments + "--resume").messages, HasSubstr("Resuming from"));
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ TEST_F(StudioTest, SharesItsPortWithNoOtherAndEndsCleanly) {
   expect_failure("timeout 20 '" WEFT_PROGRAM "' studio --no-browser --port " + std::to_string(studio->port), 1,
                  "is taken");
   expect_failure("weft studio --port 65536", 2, "--port");
-  expect_failure("cd inside && weft studio --port 0 --no-browser ../x.weft", 1, "outside");
+  expect_failure("weft studio --port 0 --no-browser ../x.weft", 1, "outside");
   EXPECT_EQ(studio->end(SIGTERM), 0);
 }
 

@@ -1,5 +1,7 @@
 #include "cli/options/command_line.h"
 
+#include <sstream>
+
 #include "cli/options/describe.h"
 #include "cli/output.h"
 
