@@ -2,8 +2,10 @@
 
 #include <limits>
 
+#include "backend/cpu/simd.h"
 #include "engine/devices.h"
 #include "engine/dice.h"
+#include "tensor/primitives.h"
 #include "weft/autograd.h"
 #include "weft/compile.h"
 #include "weft/ops/activation.h"
@@ -81,6 +83,15 @@ TEST(LargeProducts, StayAccurateWhereLargeTermsMeetSmallOnes) {
   }
 }
 
+TEST(LargeProducts, IgnoreOneHugeElementThatMeetsZeros) {
+  Dice dice(7);
+  const Tensor a =
+      changed_matrix(dice, 256, 200, [](double x, Index row, Index term) { return row == 70 && term == 9 ? 1e9 : x; });
+  const Tensor b = changed_matrix(dice, 200, 256, [](double x, Index term, Index) { return term == 9 ? 0 : x; });
+  expect_accurate_product(a, b);
+  expect_accurate_product(b.permute({1, 0}), a.permute({1, 0}));
+}
+
 TEST(LargeProducts, KeepInfinitiesAndNaNsToTheirOwnSums) {
   Dice dice(4);
   constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -101,6 +112,24 @@ TEST(LargeProducts, OfIntegersAreExact) {
   const Tensor a = bytes(256, 250);
   const Tensor b = bytes(250, 256);
   EXPECT_EQ(values_of(compiled_product(a, b)), values_of(wide_product(a, b)));
+}
+
+TEST(LargeProducts, ArePairedInAStepThatChecksAndAssigns) {
+  if (cpu::best_simd().paired.multiply == nullptr) GTEST_SKIP() << "this processor does not pair terms";
+  Dice dice(8);
+  const DeviceScope scope(Device::cpu(Threads::count(1)));
+  const Tensor a = dice.values({256, 200}, DType::float32);
+  const Tensor b = dice.values({200, 256}, DType::float32);
+  const Tensor kept = Tensor::zeros({256, 256});
+  compile([&](const Tensor& x) {
+    const Tensor product = matmul(x, b);
+    primitive::require_finite(product, "the product is infinite or NaN");
+    kept.assign(product);
+    return x;
+  })(a);
+  EXPECT_TRUE(agree(values_of(kept), values_of(wide_product(a, b)), 2e-6));
+  // Plain sums of this length come in one order, so only pairing changes their rounding.
+  EXPECT_NE(values_of(kept), values_of(matmul(a, b)));
 }
 
 TEST(LargeProducts, GiveADenseNetworksGradientsAndRepeatThem) {

@@ -30,12 +30,21 @@ Simd without_pairs(Simd simd) {
   return simd;
 }
 
+/// A few samples often make up most of a gradient, so that many of its lines are tiny, and matter as little.
+Simd for_training(Simd simd) {
+  simd.paired.checks_each_line = false;
+  return simd;
+}
+
 /// Integer products are sums in float32 that must not round, and end as integers.
 bool needs_exact_sums(const ir::Program& program) {
+  const auto keeps_sums = [](const ir::Primitive& primitive) {
+    return ir::is_view(primitive) || primitive == ir::Primitive{ir::Map{Function::round}};
+  };
   return std::ranges::any_of(program.nodes, [&](const ir::Node& node) {
-    if (!ir::is<ir::Cast>(node.primitive) || is_floating(node.type)) return false;
+    if (!ir::is<ir::Cast>(node.primitive) || node.type != DType::int64) return false;
     const ir::Node* source = &program[node.operands[0]];
-    while (ir::is_view(source->primitive) || ir::is<ir::Map>(source->primitive)) source = &program[source->operands[0]];
+    while (keeps_sums(source->primitive)) source = &program[source->operands[0]];
     return ir::is_product(source->primitive);
   });
 }
@@ -43,7 +52,11 @@ bool needs_exact_sums(const ir::Program& program) {
 class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(int workers)
-      : simd_(allowed_simd()), plain_simd_(without_pairs(simd_)), workers_(workers), arena_(memory_) {}
+      : simd_(allowed_simd()),
+        plain_simd_(without_pairs(simd_)),
+        training_simd_(for_training(simd_)),
+        workers_(workers),
+        arena_(memory_) {}
 
   std::string id() const override { return "cpu"; }
 
@@ -66,7 +79,9 @@ class CpuBackend final : public Backend {
   std::unique_ptr<Executable> load(const ir::Program& program) override { return load_with(plain_simd_, program, {}); }
 
   std::unique_ptr<Executable> load_with_fixed(const ir::Program& program, const std::vector<bool>& inputs) override {
-    return load_with(needs_exact_sums(program) ? plain_simd_ : simd_, program, inputs);
+    if (needs_exact_sums(program)) return load_with(plain_simd_, program, inputs);
+    const bool trains = std::ranges::any_of(program.nodes, ir::is<ir::Assign>, &ir::Node::primitive);
+    return load_with(trains ? training_simd_ : simd_, program, inputs);
   }
 
  private:
@@ -78,6 +93,7 @@ class CpuBackend final : public Backend {
   const Simd& simd_;
   /// For eager code, whose products are plain sums.
   const Simd plain_simd_;
+  const Simd training_simd_;
   MemoryPool memory_;
   Workers workers_;
   Arena arena_;

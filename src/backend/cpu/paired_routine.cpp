@@ -98,6 +98,7 @@ class PairedRoutine final : public Routine {
 
     Line columns{};
     PairedTask task{.steps = divide_up(terms, paired_step),
+                    .checks_each_line = loops_.checks_each_line,
                     .results = {.result = at[ProductForm::result],
                                 .extra = at[ProductForm::extra],
                                 .rows = rows_.data(),
@@ -167,15 +168,17 @@ bool repays_pairing(const ProductForm& form, const Axis& rows) {
   const double paired =
       column_panels * (0.7 * row_runs * number(round_up(rows.extent, panel_lines / 2)) + row_panels * finishing) +
       row_panels * packing(rows, ProductForm::a) + column_panels * packing(form.across, ProductForm::b);
-  return paired < column_panels * row_runs * number(rows.extent);
+  // A plain product has to turn its columns too.
+  const double plain_step = form.across.strides[ProductForm::b] == 1 ? 0.98 : 1.1;
+  return paired < plain_step * column_panels * row_runs * number(rows.extent);
 }
 
 }  // namespace
 
 std::unique_ptr<Routine> make_paired_routine(const ProductBody& body, const Kernel& kernel, const Plan& plan,
                                              const Simd& simd) {
-  // Shorter sums too often come out small, and are then taken again.
-  constexpr Index fewest_terms = 48;
+  // Shorter sums do not repay their finishing.
+  constexpr Index fewest_terms = 40;
   if (simd.paired.multiply == nullptr || plan.buffer_of(kernel.reads[0]).type != DType::float32 ||
       kernel.turns(LoopRole::term) < fewest_terms)
     return nullptr;

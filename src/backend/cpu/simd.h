@@ -119,6 +119,7 @@ struct PairedTask {
   const PanelHead* a;
   const PanelHead* b;
   Index steps, row_count;
+  bool checks_each_line;
   /// Each step fetches the line at one of these offsets into the cache.
   const float* upcoming;
   const Index* upcoming_offsets;
@@ -129,6 +130,8 @@ struct PairedTask {
 struct PairedLoops {
   void (*pack)(const PanelTask&);
   void (*multiply)(const PairedTask&);
+  /// Whether sums are taken again if those of one row or column are tiny, and not only if all in a block are.
+  bool checks_each_line = true;
 };
 
 /// A block of windows. Along a row the arrays are contiguous.

@@ -30,7 +30,8 @@ HWY_INLINE Floats choose_units(Floats magnitudes, Index terms, PanelHead& head) 
   const Floats unit = hn::Min(hn::Max(power, smallest_normal(mean)), splat(largest));
   store(select(equal(magnitudes, zero), zero, unit), head.units.data());
   store(select(less(mean, splat(largest)), zero, splat(std::numeric_limits<float>::quiet_NaN())), head.excess.data());
-  return divide(splat(1.F), unit);
+  // That also clears the spare lines of a short panel.
+  return select(equal(magnitudes, zero), zero, divide(splat(1.F), unit));
 }
 
 HWY_INLINE void turn_square(Floats (&square)[panel_lines]) {
@@ -44,9 +45,10 @@ HWY_INLINE void turn_square(Floats (&square)[panel_lines]) {
         mixed[2 * pair] = hn::InterleaveLower(tag, square[first], square[first + 2]);
         mixed[2 * pair + 1] = hn::InterleaveUpper(tag, square[first], square[first + 2]);
       } else {
+        // With a mask of all lanes, because the plain form makes GCC 12 warn of its own header.
         const int first = pair / 4 * 8 + pair % 4;
-        mixed[pair] = {_mm512_shuffle_f32x4(square[first].raw, square[first + 4].raw, 0x88)};
-        mixed[pair + 8] = {_mm512_shuffle_f32x4(square[first].raw, square[first + 4].raw, 0xDD)};
+        mixed[pair] = {_mm512_maskz_shuffle_f32x4(0xffff, square[first].raw, square[first + 4].raw, 0x88)};
+        mixed[pair + 8] = {_mm512_maskz_shuffle_f32x4(0xffff, square[first].raw, square[first + 4].raw, 0xDD)};
       }
     }
     WEFT_UNROLLED for (int line = 0; line < panel_lines; ++line) square[line] = mixed[line];
@@ -117,21 +119,32 @@ void pack_panel(const PanelTask& task) {
   store(excess, task.to->excess.data());
 }
 
-/// Rounding errors go with the size of the factors, and not with that of their products. So they would swamp a column
-/// of sums that are all far smaller than such factors usually give. An infinity would become NaN.
+/// Rounding errors go with the size of the factors, and not with that of their products. So they would swamp sums that
+/// are all far smaller than such factors usually give. An infinity would become NaN.
 template <int row_count>
 HWY_INLINE bool are_trusted(const PairedTask& task, Floats (&sums)[row_count][1]) {
+  const Tag<float> tag;
   const Floats zero = splat(0.F);
   Floats parts[4] = {zero, zero, zero, zero};
   WEFT_UNROLLED for (int row = 0; row < row_count; ++row) {
     parts[row % 4] = multiply_add(sums[row][0], sums[row][0], parts[row % 4]);
   }
   const Floats squares = add(add(parts[0], parts[1]), add(parts[2], parts[3]));
-  const auto is_live = [&](const PanelHead* head) HWY_ATTR { return hn::Gt(load(head->units.data()), zero); };
-  // Terms of size 1 and of any sign would give a square of 1 each, and this asks for a sixth of that.
-  const auto terms = static_cast<float>(hn::CountTrue(Tag<float>(), is_live(task.a)) * task.steps * paired_step);
-  const auto are_small = hn::And(hn::Lt(squares, splat(terms * (1.F / 6))), is_live(task.b));
-  return hn::AllTrue(Tag<float>(), hn::AndNot(are_small, hn::IsFinite(squares)));
+  if (!hn::AllTrue(tag, hn::IsFinite(squares))) return false;
+
+  // Terms of size 1 and of any sign add 1 each to a sum's square, and this asks for a sixth of that.
+  const Floats least = splat(static_cast<float>(task.steps * paired_step) * (1.F / 6));
+  // A bit for each line that is not all zeros.
+  const unsigned rows = hn::Gt(load(task.a->units.data()), zero).raw;
+  const unsigned columns = hn::Gt(load(task.b->units.data()), zero).raw;
+  if (rows == 0 || columns == 0) return true;
+  const unsigned large_columns = hn::Ge(squares, multiply(least, splat(static_cast<float>(std::popcount(rows))))).raw & columns;
+  if (!task.checks_each_line) return large_columns != 0;
+  unsigned large_rows = 0;
+  WEFT_UNROLLED for (int row = 0; row < row_count; ++row) {
+    large_rows |= static_cast<unsigned>(hn::Ge(multiply(sums[row][0], sums[row][0]), least).raw != 0) << row;
+  }
+  return large_columns == columns && (large_rows & rows) == rows;
 }
 
 template <int row_count>
