@@ -1,5 +1,6 @@
 #include <functional>
 #include <limits>
+#include <numbers>
 
 #include "engine/devices.h"
 #include "engine/dice.h"
@@ -80,6 +81,23 @@ TEST(Functions, AgreeWithLibmOnOrdinaryAndSpecialValues) {
   for (const auto& [function, exact] : cases) {
     expect_libm_values<float>(function, exact);
     expect_libm_values<double>(function, exact);
+  }
+}
+
+TEST(Functions, GeluAndItsSlopeAgreeWithLibm) {
+  const std::vector<float> numbers = awkward_numbers<float>();
+  for (const Device& device : devices_of_every_target(1)) {
+    const DeviceScope scope(device);
+    const Tensor x = Tensor::from_values(numbers, {numbers.size()});
+    const std::vector<double> values = values_of(map(Function::gelu, x));
+    const std::vector<double> slopes = values_of(map(Function::gelu_gradient, Tensor::ones({}), x));
+    for (std::size_t at = 0; at < numbers.size(); ++at) {
+      const double number = numbers[at];
+      const double share = std::erfc(-number / std::sqrt(2.)) / 2;
+      const double slope = share + number * std::exp(-number * number / 2) / std::sqrt(2 * std::numbers::pi);
+      ASSERT_TRUE(agree({values[at], slopes[at]}, {number * share, slope}, 3e-7))
+          << number << " on " << device.description();
+    }
   }
 }
 

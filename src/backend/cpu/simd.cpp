@@ -37,6 +37,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "backend/cpu/simd/vectors.inc"
 
 #include "backend/cpu/simd/math.inc"
+#include "backend/cpu/simd/normal_pieces.inc"
 
 #include "ir/formulas.inc"
 
