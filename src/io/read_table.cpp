@@ -150,8 +150,12 @@ Assembly read_rows(TablePieces& pieces, const TableFrame& frame, const Plans& pl
     const Index wanted = most_rows.value_or(std::numeric_limits<Index>::max()) - assembly.storage->rows;
     TextPiece piece = wanted > 0 ? pieces.take(bytes, frame.separator) : TextPiece();
     goes_on = !piece.text.empty();
-    if (goes_on)
-      pending.push_back(std::async(parse_piece, std::move(piece), std::cref(frame), std::span(plans), wanted));
+    if (goes_on) {
+      // Where no thread can start, `std::async` takes its arguments a second time, so none may be moved into it.
+      const auto shared = std::make_shared<const TextPiece>(std::move(piece));
+      const auto parse = [&, shared, wanted] { return parse_piece(*shared, frame, plans, wanted); };
+      pending.push_back(std::async(parse));
+    }
     for (; pending.size() > (goes_on ? at_once : 0); pending.pop_front()) assembly.add(pending.front().get());
   }
   return assembly;

@@ -130,6 +130,14 @@ TEST_F(Faults, AHostOutOfMemorySaysSoAndKeepsTheEarlierModel) {
   EXPECT_TRUE(bytes_of(folder / "m.safetensors") == earlier);
 }
 
+TEST_F(Faults, ATableLosesNoRowsWhereNoThreadCanStart) {
+  // A thread's stack is as large as the limit on stacks.
+  const Outcome outcome = succeed("cp '" WEFT_SOURCE
+                                  "'/tests/cli/formats/* . && ulimit -s 1000000 && ulimit -v 500000 && "
+                                  "weft test table-1.safetensors --data homes.csv --device cpu --threads 1 --json");
+  EXPECT_EQ(outcome.records().at(0).at("rows"), 30);
+}
+
 TEST_F(Faults, PredictionsOfEverChangingSizesDoNotGrowTheHeap) {
   const DeviceScope one_thread(Device::cpu(Threads::count(1)));
   const Model model = load_model(folder / "m.safetensors");
