@@ -182,6 +182,9 @@ std::unique_ptr<Routine> make_paired_routine(const ProductBody& body, const Kern
   if (simd.paired.multiply == nullptr || plan.buffer_of(kernel.reads[0]).type != DType::float32 ||
       kernel.turns(LoopRole::term) < fewest_terms)
     return nullptr;
+  // Weights that were packed once would be packed again in every call.
+  const auto is_kept = [&](int place) { return plan.buffer_of(kernel.reads[place]).is_kept; };
+  if (!kernel.is_tiled() && (is_kept(0) || is_kept(1))) return nullptr;
   std::optional<ProductForm> form = form_along_result(kernel);
   if (!form || form->terms.size() != 1) return nullptr;
   std::ranges::stable_sort(form->rows, {}, &Axis::extent);
