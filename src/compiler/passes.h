@@ -48,6 +48,10 @@ void drop_tile_copies(std::vector<Kernel>& kernels, const Plan& plan);
 /// Cuts runs of kernels on tiles that outgrow the cache into slices, each of which goes through the whole run.
 std::vector<Kernel> slice_large_tiles(std::vector<Kernel> kernels, Plan& plan);
 
+/// Where element-wise kernels and reductions hand large arrays on row by row, as a softmax's do, each worker takes a
+/// few rows through them all before the next few. The arrays between them then stay in its cache, and need no barrier.
+std::vector<Kernel> slice_rows(std::vector<Kernel> kernels, Plan& plan);
+
 /// For a grid instead: turns each long scan and each sort into kernels that give many threads a little work each.
 std::vector<Kernel> split_lines(std::vector<Kernel> kernels, Plan& plan);
 

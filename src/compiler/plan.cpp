@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "compiler/passes.h"
-#include "compiler/slice_rows.h"
 
 namespace weft {
 

@@ -4,6 +4,7 @@
 
 #include "compiler/buffer_uses.h"
 #include "compiler/passes.h"
+#include "compiler/slices.h"
 
 // Even one tile of a wide image outgrows the cache. But normalization, activations and pooling treat its channels
 // apart, so a run of them can take a few channels through all its kernels before the next few.
@@ -19,27 +20,14 @@ class Slicer {
  public:
   Slicer(const std::vector<Kernel>& kernels, Plan& plan) : plan_(plan), uses_(count_buffer_uses(kernels, plan)) {}
 
-  std::vector<Kernel> run(std::vector<Kernel> kernels) {
-    std::vector<Kernel> result;
-    for (std::span<Kernel> rest(kernels); !rest.empty();) {
-      const std::vector<int> loops = loops_of_run(rest);
-      if (loops.size() > 1) {
-        add_slices(rest.first(loops.size()), loops, result);
-      } else {
-        result.push_back(std::move(rest.front()));
-      }
-      rest = rest.subspan(std::max<std::size_t>(loops.size(), 1));
-    }
-    return result;
+  std::size_t operator()(std::span<const Kernel> rest, std::vector<Kernel>& result) {
+    const std::vector<int> loops = loops_of_run(rest);
+    if (loops.size() < 2) return 0;
+    add_slices(rest.first(loops.size()), loops, result);
+    return loops.size();
   }
 
  private:
-  template <class AnyKernel, class Visit>
-  static void for_each_operand(AnyKernel& kernel, Visit visit) {
-    for (auto& read : kernel.reads) visit(read);
-    for (auto& write : kernel.writes) visit(write);
-  }
-
   Index bytes_of(const Access& operand) const {
     return plan_.buffer_of(operand).elements * static_cast<Index>(size_of(plan_.buffer_of(operand).type));
   }
@@ -50,16 +38,7 @@ class Slicer {
 
   /// Whether the loop's turns cut the operand's whole buffer into equal parts, and keep to one each.
   bool cuts(const Kernel& kernel, int loop, const Access& operand) const {
-    const Index stride = operand.strides[loop];
-    Index reach = operand.offset;
-    for (int other = 0; other < std::ssize(kernel.extents); ++other) {
-      if (other != loop) reach += (kernel.extents[other] - 1) * operand.strides[other];
-    }
-    if (const auto* window = std::get_if<WindowBody>(&kernel.body)) {
-      if (&operand == (window->spreads() ? kernel.writes.data() : kernel.reads.data()))
-        reach += std::ranges::max(window->taps);
-    }
-    return reach < stride && stride * kernel.extents[loop] == plan_.buffer_of(operand).elements;
+    return turn_length(kernel, loop, operand) * kernel.extents[loop] == plan_.buffer_of(operand).elements;
   }
 
   /// The loop that cuts all of a kernel's large tiles and keeps its writes apart, or −1.
@@ -118,21 +97,15 @@ class Slicer {
       // A tile that only this run uses shrinks to one slice.
       std::map<int, int> shrunk;
       for (std::size_t number = 0; number < kernels.size(); ++number) {
-        Kernel slice = kernels[number];
         const int loop = loops[number];
-        slice.extents[loop] = std::min(step, extent - start);
-        for_each_operand(slice, [&](Access& operand) {
-          if (!is_large_tile(operand) || uses_here[operand.buffer] < uses_[operand.buffer]) {
-            operand.offset += start * operand.strides[loop];
+        for_each_operand(kernels[number], [&](const Access& operand) {
+          if (!is_large_tile(operand) || uses_here[operand.buffer] < uses_[operand.buffer] ||
+              shrunk.contains(operand.buffer))
             return;
-          }
-          const auto [entry, is_new] = shrunk.try_emplace(operand.buffer);
-          if (is_new)
-            entry->second = plan_.add_buffer(
-                {Buffer::Kind::tile, plan_.buffer_of(operand).type, round_up(step * operand.strides[loop], 64)});
-          operand.buffer = entry->second;
+          shrunk[operand.buffer] = plan_.add_buffer(
+              {Buffer::Kind::tile, plan_.buffer_of(operand).type, round_up(step * operand.strides[loop], 64)});
         });
-        result.push_back(std::move(slice));
+        result.push_back(slice_of(kernels[number], loop, start, std::min(step, extent - start), shrunk));
       }
     }
   }
@@ -145,7 +118,7 @@ class Slicer {
 
 std::vector<Kernel> slice_large_tiles(std::vector<Kernel> kernels, Plan& plan) {
   Slicer slicer(kernels, plan);
-  return slicer.run(std::move(kernels));
+  return with_runs_sliced(std::move(kernels), std::move(slicer));
 }
 
 }  // namespace weft

@@ -1,10 +1,10 @@
-#include "compiler/slice_rows.h"
-
 #include <algorithm>
 #include <map>
 #include <span>
 
 #include "compiler/buffer_uses.h"
+#include "compiler/passes.h"
+#include "compiler/slices.h"
 
 namespace weft {
 namespace {
@@ -14,16 +14,6 @@ constexpr Index large_array_bytes = 4 << 20;
 constexpr Index row_slice_bytes = 64 << 10;
 // Each slice is a kernel of its own, so this bounds the size of a plan.
 constexpr Index most_row_slices = 256;
-
-/// How far a loop moves through an operand, if each turn keeps to its own run of that length; or else 0.
-Index row_length(const Kernel& kernel, int loop, const Access& operand) {
-  Index reach = operand.offset;
-  for (int other = 0; other < std::ssize(kernel.extents); ++other) {
-    if (operand.strides[other] < 0) return 0;
-    if (other != loop) reach += (kernel.extents[other] - 1) * operand.strides[other];
-  }
-  return reach < operand.strides[loop] ? operand.strides[loop] : 0;
-}
 
 /// Neighbouring kernels that each have a loop over the same rows.
 struct RowRun {
@@ -42,18 +32,10 @@ class RowSlicer {
  public:
   RowSlicer(const std::vector<Kernel>& kernels, Plan& plan) : plan_(plan), uses_(count_buffer_uses(kernels, plan)) {}
 
-  std::vector<Kernel> run(std::vector<Kernel> kernels) {
-    std::vector<Kernel> result;
-    for (std::span<Kernel> rest(kernels); !rest.empty();) {
-      const RowRun run = run_from(rest);
-      if (run.loops.empty()) {
-        result.push_back(std::move(rest.front()));
-      } else {
-        add_slices(rest, run, result);
-      }
-      rest = rest.subspan(std::max<std::size_t>(run.loops.size(), 1));
-    }
-    return result;
+  std::size_t operator()(std::span<const Kernel> rest, std::vector<Kernel>& result) {
+    const RowRun run = run_from(rest);
+    if (!run.loops.empty()) add_slices(rest, run, result);
+    return run.loops.size();
   }
 
  private:
@@ -77,7 +59,7 @@ class RowSlicer {
     for (const auto* operands : {&kernel.reads, &kernel.writes}) {
       for (const Access& operand : *operands) {
         RowRun::Array& array = longer.arrays[operand.buffer];
-        const Index length = row_length(kernel, loop, operand);
+        const Index length = turn_length(kernel, loop, operand);
         array.row_length = array.uses++ == 0 || length == array.row_length ? length : 0;
         array.is_written = array.is_written || operands == &kernel.writes;
         if (array.row_length == 0 && (array.is_written || is_large(operand.buffer))) return false;
@@ -127,24 +109,11 @@ class RowSlicer {
       const Index end = run.rows * (worker + 1) / plan_.workers;
       for (Index start = run.rows * worker / plan_.workers; start < end; start += step) {
         for (std::size_t number = 0; number < run.loops.size(); ++number) {
-          Kernel& slice = result.emplace_back(kernels[number]);
-          cut(slice, run.loops[number], start, std::min(step, end - start), shrunk);
+          Kernel& slice = result.emplace_back(
+              slice_of(kernels[number], run.loops[number], start, std::min(step, end - start), shrunk));
+          slice.divisible = 0;
           slice.team = team;
           slice.owner = worker;
-        }
-      }
-    }
-  }
-
-  static void cut(Kernel& kernel, int loop, Index start, Index rows, const std::map<int, int>& shrunk) {
-    kernel.extents[loop] = rows;
-    kernel.divisible = 0;
-    for (auto* operands : {&kernel.reads, &kernel.writes}) {
-      for (Access& operand : *operands) {
-        if (const auto small = shrunk.find(operand.buffer); small != shrunk.end()) {
-          operand.buffer = small->second;
-        } else {
-          operand.offset += start * operand.strides[loop];
         }
       }
     }
@@ -158,7 +127,7 @@ class RowSlicer {
 
 std::vector<Kernel> slice_rows(std::vector<Kernel> kernels, Plan& plan) {
   RowSlicer slicer(kernels, plan);
-  return slicer.run(std::move(kernels));
+  return with_runs_sliced(std::move(kernels), std::move(slicer));
 }
 
 }  // namespace weft
