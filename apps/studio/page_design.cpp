@@ -1,6 +1,6 @@
 #include "studio/page_design.h"
 
-#include <charconv>
+#include "core/text.h"
 
 namespace weft::studio {
 namespace {
@@ -53,10 +53,8 @@ Json page_json(const Design& design) {
 Design design_from_page(Json json) {
   for_each_setting(json, false, [](Json& value) {
     if (!value.is_string()) return;
-    const std::string& text = value.get_ref<const std::string&>();
-    Index integer = 0;
-    const char* end = std::from_chars(text.data(), text.data() + text.size(), integer).ptr;
-    if (end == text.data() + text.size() && !is_exact(integer)) value = integer;
+    const std::optional<Index> integer = number_from<Index>(value.get_ref<const std::string&>());
+    if (integer && !is_exact(*integer)) value = *integer;
   });
   Design design = parse_design(text_of(json));
   design.weights.clear();

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "backend/backend.h"
 #include "backend/cuda/cuda_driver.h"
@@ -8,6 +7,7 @@
 #include "backend/opencl/opencl_driver.h"
 #include "core/fail.h"
 #include "core/suggestion.h"
+#include "core/text.h"
 
 namespace weft {
 namespace {
@@ -62,16 +62,15 @@ Device open_named(std::string_view id, const DeviceOptions& options) {
   const std::string_view name = id.substr(0, id.find(':'));
   const auto kind = std::ranges::find(kinds, name, &Kind::name);
   const std::string_view digits = name == id ? "0" : id.substr(name.size() + 1);
-  std::size_t number = 0;
-  const auto [end, problem] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (kind == kinds.end() || problem != std::errc{} || end != digits.data() + digits.size()) {
+  const std::optional<std::size_t> number = number_from<std::size_t>(digits);
+  if (kind == kinds.end() || !number) {
     fail("unknown device \"{}\": choose from auto, cpu, cuda, cuda:N, opencl and opencl:N{}", id,
          did_you_mean(name, {"auto", "cpu", "cuda", "opencl"}));
   }
   try {
     const std::vector<gpu::Sighting> adapters = kind->find_adapters();
-    if (number >= adapters.size()) fail("the last of its kind is {}", adapters.back().id);
-    return open_tested(adapters[number], options);
+    if (*number >= adapters.size()) fail("the last of its kind is {}", adapters.back().id);
+    return open_tested(adapters[*number], options);
   } catch (const Error& error) {
     fail("device \"{}\" cannot be used: {}", id, error.what());
   }

@@ -1,7 +1,6 @@
 #include "weft/device.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
@@ -10,18 +9,13 @@
 #include "backend/cpu/cpu_backend.h"
 #include "core/fail.h"
 #include "core/system.h"
+#include "core/text.h"
 
 namespace weft {
 namespace {
 
 thread_local const Device* scoped_device = nullptr;
 thread_local const Device* scoped_host = nullptr;
-
-template <class Number>
-bool parse_all(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size();
-}
 
 }  // namespace
 
@@ -42,8 +36,10 @@ Threads Threads::percent(double share) {
 }
 
 Threads Threads::parse(std::string_view text) {
-  if (double share = 0; text.ends_with('%') && parse_all(text.substr(0, text.size() - 1), share)) return percent(share);
-  if (int workers = 0; parse_all(text, workers)) return count(workers);
+  const std::optional<double> share =
+      text.ends_with('%') ? number_from<double>(text.substr(0, text.size() - 1)) : std::nullopt;
+  if (share) return percent(*share);
+  if (const std::optional<int> workers = number_from<int>(text)) return count(*workers);
   fail("threads: \"{}\" is neither a count, such as 4, nor a share of the cores, such as 50%", text);
 }
 

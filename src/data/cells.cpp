@@ -1,13 +1,13 @@
 #include "data/cells.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <tuple>
 #include <unordered_map>
 
 #include "core/fail.h"
+#include "core/text.h"
 #include "data/categories.h"
 #include "data/column_names.h"
 
@@ -58,10 +58,8 @@ CellReader category_reader(const Table& table, Index column, const Feature& feat
 
 std::optional<double> number_in(std::string text) {
   std::ranges::replace(text, ',', '.');
-  double number = 0;
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (problem != std::errc{} || end != text.data() + text.size() || !std::isfinite(number)) return std::nullopt;
-  return number;
+  const std::optional<double> number = number_from<double>(text);
+  return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 bool looks_numeric(std::string_view text) {

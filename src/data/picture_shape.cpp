@@ -1,10 +1,10 @@
 #include "data/picture_shape.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "core/fail.h"
+#include "core/text.h"
 
 namespace weft {
 namespace {
@@ -47,10 +47,9 @@ Shape parse_picture_size(std::string_view text) {
   Shape size;
   for (std::size_t start = 0; start <= text.size() && size.rank() <= 3;) {
     const std::size_t stop = std::min(text.find_first_of("xX,", start), text.size());
-    Index side = 0;
-    const auto [end, problem] = std::from_chars(text.data() + start, text.data() + stop, side);
-    if (problem != std::errc() || end != text.data() + stop) fail("\"{}\" is not a size, such as 64 or 48x64", text);
-    size.push_back(side);
+    const std::optional<Index> side = number_from<Index>(text.substr(start, stop - start));
+    if (!side) fail("\"{}\" is not a size, such as 64 or 48x64", text);
+    size.push_back(*side);
     start = stop + 1;
   }
   require_size(size);

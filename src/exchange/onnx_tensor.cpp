@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstring>
 #include <fstream>
 
+#include "core/text.h"
 #include "io/confined_path.h"
 #include "io/stored_array.h"
 
@@ -35,12 +35,11 @@ Shape shape_of(const google::protobuf::RepeatedField<std::int64_t>& sizes) {
 
 std::uint64_t parse_count(const onnx::StringStringEntryProto& entry) {
   const std::string& text = entry.value();
-  std::uint64_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || end != text.data() + text.size()) {
+  const std::optional<std::uint64_t> count = number_from<std::uint64_t>(text);
+  if (!count) {
     fail("its external data has the {} \"{}\", which is not a count of bytes", entry.key(), text);
   }
-  return count;
+  return *count;
 }
 
 Tensor read_external(const onnx::TensorProto& stored, const ArrayHeader& array, const fs::path& folder) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/text.h"
 #include "data/column_names.h"
 
 namespace weft::project {
@@ -45,10 +46,7 @@ std::string program_name(const std::filesystem::path& folder) {
 }
 
 std::string with_name(std::string_view text, std::string_view name) {
-  constexpr std::string_view mark = "@NAME@";
-  std::string filled(text);
-  for (std::size_t at = 0; (at = filled.find(mark, at)) != filled.npos;) filled.replace(at, mark.size(), name);
-  return filled;
+  return with_replaced(std::string(text), "@NAME@", name);
 }
 
 std::string FileNames::take(std::string_view wish) {

@@ -1,12 +1,12 @@
 #include "model/wiring.h"
 
 #include <algorithm>
-#include <charconv>
 #include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "core/suggestion.h"
+#include "core/text.h"
 #include "model/context.h"
 #include "model/formula.h"
 
@@ -19,9 +19,8 @@ constexpr std::size_t most_ports = 1 << 16;
 constexpr std::size_t most_suggestions = 100;
 
 std::size_t port_named(const Step& step, std::string_view port) {
-  std::size_t number = 0;
-  const auto [end, error] = std::from_chars(port.data(), port.data() + port.size(), number);
-  const bool is_number = error == std::errc{} && end == port.data() + port.size() && number < most_ports;
+  const std::size_t number = number_from<std::size_t>(port).value_or(most_ports);
+  const bool is_number = number < most_ports;
   if (step.entry == nullptr) return is_number ? number : 0;
   const std::vector<Port>& ports = step.entry->outputs;
   if (is_number && (number < ports.size() || ports.back().count >= Port::Count::one_or_more)) return number;

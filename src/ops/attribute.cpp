@@ -1,11 +1,11 @@
 #include "weft/ops/attribute.h"
 
-#include <charconv>
 #include <cmath>
 
 #include "core/fail.h"
 #include "core/overloaded.h"
 #include "core/suggestion.h"
+#include "core/text.h"
 #include "ops/names.h"
 
 namespace weft {
@@ -100,18 +100,11 @@ AttributeValue checked(std::string_view owner, const Attribute& attribute, const
 }
 
 template <class Number>
-std::optional<Number> read_number(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
-template <class Number>
 std::optional<std::vector<Number>> read_list(std::string_view text) {
   std::vector<Number> list;
   for (std::size_t start = 0; !text.empty() && start <= text.size();) {
     const std::size_t end = std::min(text.find_first_of(",x", start), text.size());
-    const std::optional<Number> entry = read_number<Number>(text.substr(start, end - start));
+    const std::optional<Number> entry = number_from<Number>(text.substr(start, end - start));
     if (!entry) return std::nullopt;
     list.push_back(*entry);
     start = end + 1;
@@ -130,8 +123,8 @@ AttributeValue read_value(AttributeType type, std::string_view text) {
   const auto or_word = [&](const auto& value) { return value ? AttributeValue(*value) : std::string(text); };
   switch (type) {
     case AttributeType::flag: return or_word(read_flag(text));
-    case AttributeType::integer: return or_word(read_number<Index>(text));
-    case AttributeType::number: return or_word(read_number<double>(text));
+    case AttributeType::integer: return or_word(number_from<Index>(text));
+    case AttributeType::number: return or_word(number_from<double>(text));
     case AttributeType::integers: return or_word(read_list<Index>(text));
     case AttributeType::numbers:
       return read_list<Index>(text) ? or_word(read_list<Index>(text)) : or_word(read_list<double>(text));

@@ -1,13 +1,12 @@
 #include "ops/names.h"
+#include "core/text.h"
 
 namespace weft {
 
 std::string folded_name(std::string_view name) {
   std::string folded;
   for (const char letter : name) {
-    // Not std::tolower, which follows the locale.
-    if (letter != '_' && letter != ' ')
-      folded += letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    if (letter != '_' && letter != ' ') folded += ascii_lower(letter);
   }
   return folded;
 }

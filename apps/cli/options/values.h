@@ -1,23 +1,22 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <ranges>
 
 #include "core/fail.h"
 #include "core/suggestion.h"
+#include "core/text.h"
 
 namespace weft::cli {
 
 /// CLI11's own conversion reads "010" as octal, and lets "-1" and overflows through.
 template <class Number>
 Number parse_number(std::string_view text) {
-  Number number{};
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (problem != std::errc{} || end != text.data() + text.size()) {
+  const std::optional<Number> number = number_from<Number>(text);
+  if (!number) {
     fail("\"{}\" is not a {}number in range", text, std::is_integral_v<Number> ? "whole " : "");
   }
-  return number;
+  return *number;
 }
 
 /// An option that hands each of its values to `take`, whose errors are bad usage.
