@@ -1,6 +1,10 @@
 #include "backend/printer/cpp_dialect.h"
 
 #include <algorithm>
+#include <span>
+
+#include "core/text.h"
+#include "ir/approximations.h"
 
 namespace weft::printer {
 namespace {
@@ -65,48 +69,62 @@ inline f64 fma(f64 a, f64 b, f64 c) { return a * b + c; }
 )";
 
 // A call to libm keeps a loop from using vectors, and so may a branch.
-constexpr std::string_view activation_functions = R"(
-inline f32 either(bool first, f32 a, f32 b) {
+constexpr std::string_view activation_pattern = R"(
+inline f32 either(bool first, f32 a, f32 b) {{
   const u32 mask = 0u - (u32)first;
   return F32_OF_BITS((BITS_OF_F32(a) & mask) | (BITS_OF_F32(b) & ~mask));
-}
-inline f32 with_sign_of(f32 size, f32 x) {
+}}
+inline f32 with_sign_of(f32 size, f32 x) {{
   return F32_OF_BITS((BITS_OF_F32(size) & 0x7fffffffu) | (BITS_OF_F32(x) & 0x80000000u));
-}
-inline f32 two_to(i32 power) { return F32_OF_BITS((u32)(power + 127) << 23); }
+}}
+inline f32 two_to(i32 power) {{ return F32_OF_BITS((u32)(power + 127) << 23); }}
 
-// exp(x) is 2^power * (1 + excess), for x from -120 to 100.
-inline f32 excess_of(f32 x, i32& power) {
+// exp(x) is 2^power * (1 + excess), for x from {lowest} to {highest}.
+inline f32 excess_of(f32 x, i32& power) {{
   power = (i32)(either(x == x, x, 0) * 1.44269504f + 256.5f) - 256;
-  const f32 r = (x - (f32)power * 0.693359375f) + (f32)power * 2.12194440e-4f;
+  const f32 r = (x - (f32)power * {short_ln2:.9}f) + (f32)power * {excess:.8e}f;
   const f32 high = 1.f / 120 + r * (1.f / 720 + r * (1.f / 5040));
   return r + r * r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * high)));
-}
-inline f32 small_expm1(f32 x) {
+}}
+inline f32 small_expm1(f32 x) {{
   i32 power;
   const f32 excess = excess_of(x, power);
   return two_to(power) * excess + (two_to(power) - 1);
-}
-inline f32 exp(f32 x) {
+}}
+inline f32 exp(f32 x) {{
   i32 power;
-  const f32 excess = excess_of(either(x > 100, 100, either(x < -120, -120, x)), power);
+  const f32 excess = excess_of(either(x > {highest}, {highest}, either(x < {lowest}, {lowest}, x)), power);
   const f32 half = two_to(power >> 1);
   return (half * excess + half) * two_to(power - (power >> 1));
-}
-inline f32 tanh(f32 x) {
-  const f32 grown = small_expm1(either(fabs(x) > 20, 40, 2 * fabs(x)));
+}}
+inline f32 tanh(f32 x) {{
+  const f32 grown = small_expm1(either(fabs(x) > {tanh_limit}, 2 * {tanh_limit}, 2 * fabs(x)));
   return with_sign_of(grown / (grown + 2), x);
-}
-inline f32 erf(f32 x) {
-  const f32 s = either(fabs(x) > 4, 4, fabs(x));
-  const f32 high = -2.05725055e-4f + s * (-1.25174033e-3f + s * (3.80998473e-4f + s * -4.07076372e-5f));
-  const f32 rate = -1.12837921f + s * (-0.636616496f + s * (-0.102814413f + s * (1.93217227e-2f + s * high)));
+}}
+inline f32 erf(f32 x) {{
+  const f32 s = either(fabs(x) > {erf_limit}, {erf_limit}, fabs(x));
+  const f32 rate = {erf_rate};
   return with_sign_of(small_expm1(s * rate), x);
-}
-inline f64 exp(f64 x) { return std::exp(x); }
-inline f64 tanh(f64 x) { return std::tanh(x); }
-inline f64 erf(f64 x) { return std::erf(x); }
+}}
+inline f64 exp(f64 x) {{ return std::exp(x); }}
+inline f64 tanh(f64 x) {{ return std::tanh(x); }}
+inline f64 erf(f64 x) {{ return std::erf(x); }}
 )";
+
+/// In `s`, by Horner's rule.
+std::string polynomial_text(std::span<const double> coefficients) {
+  std::string text = fmt::format("{}f", coefficients.front());
+  for (const double coefficient : coefficients.subspan(1)) text = fmt::format("{}f + s * ({})", coefficient, text);
+  return text;
+}
+
+std::string activation_functions() {
+  using namespace approximation;
+  return fmt::format(activation_pattern, fmt::arg("lowest", lowest_exponent), fmt::arg("highest", highest_exponent),
+                     fmt::arg("short_ln2", short_ln2), fmt::arg("excess", excess_of_short_ln2),
+                     fmt::arg("tanh_limit", tanh_limit), fmt::arg("erf_limit", erf_limit),
+                     fmt::arg("erf_rate", polynomial_text(erf_rate)));
+}
 
 // MinGW's GCC does not align the stack for wider vectors.
 constexpr std::string_view product_functions = R"(
@@ -194,15 +212,12 @@ std::string_view cpp_includes() {
 }
 
 std::string with_cpp_prelude(std::string_view kernels) {
-  return fmt::format("{}{}{}{}{}{}", quiet_warnings, cpp_words, activation_functions, product_functions, kernels,
+  return fmt::format("{}{}{}{}{}{}", quiet_warnings, cpp_words, activation_functions(), product_functions, kernels,
                      restore_warnings);
 }
 
 std::string cpp_function(std::string_view function) {
-  constexpr std::string_view word = "FUNCTION";
-  std::string text(function);
-  for (std::size_t at = 0; (at = text.find(word, at)) != std::string::npos;) text.replace(at, word.size(), "inline");
-  return text;
+  return with_replaced(std::string(function), "FUNCTION", "inline");
 }
 
 void declare_run_length(Source& source, std::string_view name, Index turns, Index width) {
