@@ -7,6 +7,7 @@
 #include "core/axes.h"
 #include "core/element.h"
 #include "core/fail.h"
+#include "io/base64.h"
 #include "studio/statistics.h"
 
 namespace weft::studio {
@@ -21,19 +22,6 @@ bool has_channels_last(const Shape& shape) {
 
 bool has_colours_first(const Shape& shape) {
   return shape.rank() >= 3 && !has_channels_last(shape) && shape[shape.rank() - 3] == 3;
-}
-
-std::string base64(std::span<const unsigned char> bytes) {
-  constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (std::size_t start = 0; start < bytes.size(); start += 3) {
-    const std::size_t count = std::min<std::size_t>(bytes.size() - start, 3);
-    std::uint32_t bits = 0;
-    for (std::size_t place = 0; place < 3; ++place) bits = (bits << 8) | (place < count ? bytes[start + place] : 0);
-    for (std::size_t place = 0; place < 4; ++place)
-      text += place <= count ? letters[(bits >> (18 - (6 * place))) & 63] : '=';
-  }
-  return text;
 }
 
 }  // namespace
@@ -89,7 +77,7 @@ std::string data_address(const Tensor& pixels) {
   if (png_image_write_to_memory(&image, file.data(), &size, 0, pixels.bytes().data(), 0, nullptr) == 0) {
     fail("cannot draw {}: {}", pixels.shape(), image.message);
   }
-  return "data:image/png;base64," + base64(std::span(file).first(size));
+  return "data:image/png;base64," + base64_of(std::as_bytes(std::span(file).first(size)));
 }
 
 }  // namespace weft::studio

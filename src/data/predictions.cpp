@@ -59,7 +59,6 @@ std::vector<Prediction> predictions_of(const Model& model, const Dataset& data, 
     const Series& series = *data.series;
     const Index last = series.last_row(prediction.row);
     prediction.after = series.time_of(last);
-    prediction.last_value = value_at(series, last);
     if (std::ranges::binary_search(series.answered, prediction.row)) {
       prediction.actual = value_at(series, last + series.horizon);
     }

@@ -46,7 +46,6 @@ TablePreview preview_table(const std::filesystem::path& path, const DataOptions&
         .cells = first_cells(source, column, std::clamp<Index>(shown_rows, 0, preview.rows)),
     });
   }
-  if (const std::vector<Index> times = source.time_columns(); !times.empty()) preview.time_column = times.front();
   return preview;
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/element.h"
+#include "io/base64.h"
 
 namespace weft::header {
 namespace {
@@ -16,7 +17,6 @@ namespace {
 constexpr std::size_t most_numbers = std::size_t{1} << 17;
 // 16,000 letters. MSVC takes 16,380 in one literal.
 constexpr std::size_t bytes_per_line = 12'000;
-constexpr std::string_view base64_letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 constexpr std::string_view decoder = R"(
 // Elements from the base 64 of their bytes, lowest first. Compilers would take minutes over so many numbers.
@@ -97,13 +97,9 @@ void Arrays::add_encoded(std::string_view name, DType type, std::span<const std:
   const std::size_t size = size_of(type);
   text_.reserve(text_.size() + bytes.size() / 100 * 135);
   text_ += fmt::format("\ninline const {}* {}() {{\n  static const char* const lines[] = {{", cpp_type(type), name);
-  const auto byte_at = [&](std::size_t at) {
-    return at < bytes.size() ? std::to_integer<std::uint32_t>(bytes[at]) : 0;
-  };
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    if (at % bytes_per_line == 0) text_ += at == 0 ? "\n\"" : "\",\n\"";
-    const std::uint32_t three = byte_at(at) << 16 | byte_at(at + 1) << 8 | byte_at(at + 2);
-    for (int shift = 18; shift >= 0; shift -= 6) text_ += base64_letters[three >> shift & 63];
+  for (std::size_t at = 0; at < bytes.size(); at += bytes_per_line) {
+    text_ += at == 0 ? "\n\"" : "\",\n\"";
+    text_ += base64_of(bytes.subspan(at, std::min(bytes_per_line, bytes.size() - at)));
   }
   text_ += fmt::format(
       "\"}};\n  static const Decoded<{}, std::uint{}_t, {}> decoded(lines);\n  return decoded.values;\n}}\n",

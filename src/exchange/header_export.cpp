@@ -1,7 +1,7 @@
 #include "weft/exchange/header_export.h"
 
+#include "exchange/export_scope.h"
 #include "exchange/header_text.h"
-#include "model/context.h"
 #include "weft/io/atomic_file.h"
 
 namespace weft {
@@ -10,8 +10,8 @@ ExportReport export_header(const std::filesystem::path& path, const WeightedDesi
                            const ExportOptions& options) {
   require_writable(path);
   ExportReport report;
-  const std::string text = in_context(fmt::format("cannot export {}", path.string()),
-                                      [&] { return header_text(path.stem().string(), weighted, options, &report); });
+  const std::string text =
+      exporting_to(path, [&] { return header_text(path.stem().string(), weighted, options, &report); });
   AtomicFile file(path);
   file.write(text);
   file.commit();

@@ -1,6 +1,10 @@
 #include "exchange/header_filtering.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include <span>
+#include "compiler/winograd_rule.h"
 
 namespace weft::header {
 namespace {
@@ -36,8 +40,8 @@ class Filtering {
     if (const Shape whole{images, 2 * down + 2, 2 * across + 2, shape_of(tiles)[3]}; whole != shape_of(tiles))
       tiles = add(ir::Pad{{0, 0, 0, 0}, {1, 1, 1, 1}, 0}, {tiles}, whole);
     // [4 across, 4 down, images, down, across, channels in], and [4 across, 4 down, channels out, channels in].
-    tiles = spread_image(spread_image(tiles, 1), 3);
-    filters = spread_filter(spread_filter(filters, 2), 4);
+    tiles = spread(spread(tiles, winograd::x, 1), winograd::x, 3);
+    filters = spread(spread(filters, winograd::w, 2), winograd::w, 4);
     filters = reshaped(filters, {4, 4, channels, shape_of(filters)[3]});
     const NodeId sums = add(ir::Contract{{0, 1, 2, 3, 4, 5}, {0, 1, 6, 5}, {0, 1, 2, 3, 4, 6}}, {tiles, filters},
                             {4, 4, images, down, across, channels});
@@ -46,24 +50,58 @@ class Filtering {
   }
 
  private:
-  /// Along an axis, four values for each overlapping run of four, on a new first axis.
-  NodeId spread_image(NodeId x, int axis) {
-    const auto tap = [&](Index place) { return sliced(x, axis, place, shape_of(x)[axis] / 2 - 1, 2); };
-    return stacked({minus(tap(0), tap(2)), plus(tap(1), tap(2)), minus(tap(2), tap(1)), minus(tap(1), tap(3))}, 0);
+  static constexpr winograd::Cut cut{.places = 2, .taps = 3};
+
+  struct Term {
+    double weight;
+    NodeId array;
+  };
+
+  /// The values at the four points, on a new first axis, of each patch along an axis.
+  NodeId spread(NodeId x, winograd::Role role, int axis) {
+    const std::vector<double> matrix = cut.matrix(role);
+    const Index span = cut.span(role);
+    const Index patches = ((shape_of(x)[axis] - span) / cut.places) + 1;
+    std::vector<NodeId> points;
+    for (Index point = 0; point < cut.points(); ++point) {
+      std::vector<Term> terms;
+      // Even places go first, since the points 1 and −1 share their sum.
+      for (const Index place : {0, 2, 1, 3}) {
+        if (place < span)
+          terms.push_back({matrix[(point * span) + place], sliced(x, axis, place, patches, cut.places)});
+      }
+      points.push_back(total_of(std::move(terms)));
+    }
+    return stacked(std::move(points), 0);
   }
 
-  /// Likewise, four values for the three taps.
-  NodeId spread_filter(NodeId filters, int axis) {
-    const auto tap = [&](Index place) { return sliced(filters, axis, place, 1); };
-    const auto halved = [&](NodeId x) { return mapped(Function::multiply, x, add(ir::Constant{0.5}, {}, {})); };
-    const NodeId ends = plus(tap(0), tap(2));
-    return stacked({tap(0), halved(plus(ends, tap(1))), halved(minus(ends, tap(1))), tap(2)}, 0);
-  }
-
-  /// Two results for the four sums on the first axis, on a new axis of this number.
+  /// A patch's results from the points on the first axis, on a new axis of this number.
   NodeId collect(NodeId sums, int axis) {
-    const auto sum = [&](Index place) { return reshaped(sliced(sums, 0, place, 1), shape_of(sums).from(1)); };
-    return stacked({plus(plus(sum(0), sum(1)), sum(2)), minus(minus(sum(1), sum(2)), sum(3))}, axis);
+    const std::vector<double> matrix = cut.matrix(winograd::y);
+    std::vector<NodeId> results;
+    for (Index place = 0; place < cut.places; ++place) {
+      std::vector<Term> terms;
+      for (Index point = 0; point < cut.points(); ++point) {
+        terms.push_back(
+            {matrix[(point * cut.places) + place], reshaped(sliced(sums, 0, point, 1), shape_of(sums).from(1))});
+      }
+      results.push_back(total_of(std::move(terms)));
+    }
+    return stacked(std::move(results), axis);
+  }
+
+  /// Weights of 0, 1 and −1 take no multiplication.
+  NodeId total_of(std::vector<Term> terms) {
+    std::erase_if(terms, [](const Term& term) { return term.weight == 0; });
+    if (terms.size() > 1 && terms[0].weight < 0) std::swap(terms[0], terms[1]);
+    const auto scaled = [&](NodeId x, double weight) {
+      return weight == 1 ? x : mapped(Function::multiply, x, add(ir::Constant{weight}, {}, {}));
+    };
+    NodeId total = scaled(terms[0].array, terms[0].weight);
+    for (const auto& [weight, array] : std::span(terms).subspan(1)) {
+      total = mapped(weight < 0 ? Function::subtract : Function::add, total, scaled(array, std::abs(weight)));
+    }
+    return total;
   }
 
   Shape shape_of(NodeId id) const { return program_[id].shape; }
@@ -71,8 +109,6 @@ class Filtering {
     return program_.add({primitive, std::move(operands), shape, type_});
   }
   NodeId mapped(Function function, NodeId a, NodeId b) { return add(ir::Map{function}, {a, b}, shape_of(a)); }
-  NodeId plus(NodeId a, NodeId b) { return mapped(Function::add, a, b); }
-  NodeId minus(NodeId a, NodeId b) { return mapped(Function::subtract, a, b); }
   NodeId reshaped(NodeId x, const Shape& shape) { return add(ir::Reshape{}, {x}, shape); }
 
   NodeId permuted(NodeId x, const Shape& order) {

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "exchange/export_scope.h"
 #include "exchange/free_sizes.h"
 #include "exchange/header_folding.h"
 #include "exchange/join_graphs.h"
-#include "model/context.h"
 #include "model/schema_format.h"
-#include "tensor/random_scope.h"
 #include "tensor/trace.h"
 #include "weft/autograd.h"
 #include "weft/random.h"
@@ -135,9 +134,7 @@ void note_state(const Capture& capture, const Draft& draft, ExportReport& report
 }  // namespace
 
 Program program_of(const WeightedDesign& weighted, const ExportOptions& options, ExportReport& report) {
-  const DeviceScope on_host(host_device());
-  const Tensor generator = new_generator(host_device());
-  const RandomScope own_numbers(generator);
+  const ExportScope scope;
   const NoGradients no_history;
   Draft draft = join_graphs(weighted, weighted.design.set_named(options.set), options.variables);
   if (draft.graph.outputs.empty()) fail("the design has no output");

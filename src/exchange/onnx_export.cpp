@@ -6,6 +6,7 @@
 
 #include "exchange/export_check.h"
 #include "exchange/export_graph.h"
+#include "exchange/export_scope.h"
 #include "exchange/free_sizes.h"
 #include "exchange/join_graphs.h"
 #include "exchange/onnx_columns.h"
@@ -14,7 +15,6 @@
 #include "exchange/probed_survey.h"
 #include "exchange/table_model.h"
 #include "model/context.h"
-#include "tensor/random_scope.h"
 #include "weft/exchange/onnx_import.h"
 #include "weft/io/atomic_file.h"
 
@@ -217,11 +217,8 @@ class Exporter {
 ExportReport export_checked(const std::filesystem::path& path, const WeightedDesign& weighted,
                             const ExportOptions& options, TensorFunction original) {
   require_writable(path);
-  const DeviceScope on_host(host_device());
-  const Tensor generator = new_generator(host_device());
-  const RandomScope own_numbers(generator);
   ExportReport report;
-  const std::string bytes = in_context(fmt::format("cannot export {}", path.string()), [&] {
+  const std::string bytes = exporting_to(path, [&] {
     Exporter exporter(weighted, options, std::move(original));
     std::string checked = exporter.checked_bytes();
     report = exporter.report;

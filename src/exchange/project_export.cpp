@@ -1,14 +1,13 @@
 #include <algorithm>
 #include <map>
 
+#include "exchange/export_scope.h"
 #include "exchange/project_names.h"
 #include "exchange/project_parts.h"
 #include "exchange/table_model.h"
 #include "io/picture_files.h"
-#include "model/context.h"
 #include "model/feeds.h"
 #include "model/source_paths.h"
-#include "tensor/random_scope.h"
 #include "weft/io/safetensors.h"
 
 namespace weft {
@@ -176,10 +175,7 @@ ExportReport write_project(const std::filesystem::path& path, const WeightedDesi
 
 ExportReport export_project(const std::filesystem::path& path, const WeightedDesign& weighted,
                             const ExportOptions& options) {
-  const DeviceScope on_host(host_device());
-  const Tensor generator = new_generator(host_device());
-  const RandomScope own_numbers(generator);
-  return in_context(fmt::format("cannot export {}", path.string()), [&] {
+  return exporting_to(path, [&] {
     try {
       return project::write_project(path, weighted, options);
     } catch (const std::filesystem::filesystem_error& error) {

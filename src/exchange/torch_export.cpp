@@ -4,14 +4,13 @@
 #include <set>
 
 #include "core/hash.h"
+#include "exchange/export_scope.h"
 #include "exchange/join_graphs.h"
 #include "exchange/python_text.h"
 #include "exchange/table_model.h"
 #include "exchange/torch_graph.h"
 #include "exchange/torch_helpers.h"
 #include "io/input_file.h"
-#include "model/context.h"
-#include "tensor/random_scope.h"
 #include "weft/io/atomic_file.h"
 #include "weft/io/pth.h"
 
@@ -137,10 +136,7 @@ fs::path module_path(const fs::path& weights) {
 ExportReport export_torch(const std::filesystem::path& path, const WeightedDesign& weighted,
                           const ExportOptions& options) {
   require_writable(path);
-  const DeviceScope on_host(host_device());
-  const Tensor generator = new_generator(host_device());
-  const RandomScope own_numbers(generator);
-  return in_context(fmt::format("cannot export {}", path.string()), [&] {
+  return exporting_to(path, [&] {
     const std::filesystem::path module = pytorch::module_path(path);
     Draft draft = join_graphs(weighted, weighted.design.set_named(options.set), options.variables);
     const pytorch::ModuleText text = pytorch::module_text(draft);

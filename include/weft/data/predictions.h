@@ -17,9 +17,8 @@ struct Prediction {
   double predicted = 0;
   /// Absent with no targets, and for a forecast past the end of the file.
   std::optional<double> actual{};
-  /// For a series: the time of the window's last row, and the target's value there.
+  /// For a series: the time of the window's last row.
   std::string after{};
-  std::optional<double> last_value{};
 };
 
 /// Points for a plot of predicted against actual, or of a forecast, from `rows` or else from all. If there are more

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,8 +29,6 @@ struct TablePreview {
   /// Those that were read, which `DataOptions::format.most_rows` limits.
   Index rows = 0;
   std::vector<ColumnPreview> columns{};
-  /// The position of the column that would order a series.
-  std::optional<Index> time_column{};
 };
 
 /// What `load_data` would make of each column. Of the options, it heeds `categories` and `format`.
