@@ -1,11 +1,14 @@
 #include <algorithm>
 
 #include "cli/ops.h"
+#include "cli/table_format.h"
 #include "studio/routes.h"
+#include "train/normalization_names.h"
 #include "weft/exchange/export.h"
 #include "weft/model/sources.h"
 #include "weft/model/task.h"
 #include "weft/ops/catalogue.h"
+#include "weft/train/train.h"
 
 namespace weft::studio {
 namespace {
@@ -47,9 +50,18 @@ Json names_through(Kind last) {
 }  // namespace
 
 Json describe_catalogue(Studio& /*studio*/, const Fields& /*request*/) {
+  const TrainOptions defaults;
   Json answer{{"types", names_through(DType::float64)},
               {"losses", names_through(Loss::binary_cross_entropy)},
-              {"optimizers", {"adam", "adamw", "momentum", "sgd"}}};
+              {"optimizers", names_through(OptimizerKind::adamw)},
+              {"schedules", names_through(Schedule::plateau)},
+              {"normalizations", normalization_names},
+              {"trainingDefaults",
+               {{"batch", defaults.batch},
+                {"optimizer", weft::name_of(defaults.optimizer)},
+                {"seed", defaults.seed},
+                {"validation", defaults.validation}}}};
+  for (const cli::FormatOption& option : cli::format_options()) answer["tableFormats"][option.name] = option.words;
   for (const Operator& entry : catalogue()) answer["operators"].push_back(describe_operator(entry));
   for (const SourceKind& kind : source_kinds()) {
     answer["sources"].push_back({{"name", kind.name}, {"help", kind.help}, {"attributes", form_of(kind.attributes)}});

@@ -45,7 +45,6 @@ Json describe_devices(Studio& studio, const Fields& /*request*/) {
   for (const DeviceReport& report : studio.devices.reports()) {
     list.push_back({{"id", report.id},
                     {"name", report.name},
-                    {"gpu", report.is_gpu},
                     {"float64", report.has_float64},
                     {"memoryTotal", report.memory.total},
                     {"memoryUsed", report.memory.used},

@@ -72,6 +72,10 @@ void forget_classes(Design& design) {
   design.metadata.erase(baseline_key);
 }
 
-Json json_of(const Score& score) { return cli::record_of(score); }
+Json json_of(const Score& score) {
+  Json answer = cli::record_of(score);
+  answer["beatsBaseline"] = score.beats_baseline();
+  return answer;
+}
 
 }  // namespace weft::studio

@@ -19,7 +19,6 @@ namespace {
 constexpr std::size_t kept_results = 8;
 constexpr std::size_t kept_probes = 4;
 constexpr Index max_runs = 1000000;
-constexpr Index previewed_values = 64;
 
 void confine_source(const Graph::Source& source) {
   if (source.kind != "file") return;
@@ -98,10 +97,7 @@ Result::Result(Studio& studio, const Fields& request)
     for (const Graph::Output& output : graphs[graph].outputs) {
       const Tensor& value = output_values_[{graph, output.source}] = outputs_[outputs.size()].tensor;
       outputs.push_back(summarize(value));
-      outputs.back().update({{"graph", graph},
-                             {"name", output.name},
-                             {"from", output.source},
-                             {"preview", list_of(value.reshape({value.elements()}).slice(0, 0, previewed_values))}});
+      outputs.back().update({{"graph", graph}, {"name", output.name}, {"from", output.source}});
       names_file |= !output.file.empty();
     }
   }

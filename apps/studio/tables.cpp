@@ -1,8 +1,9 @@
 #include "studio/tables.h"
 
 #include <cmath>
-#include <map>
 
+#include "cli/table_format.h"
+#include "model/context.h"
 #include "studio/data.h"
 #include "studio/routes.h"
 #include "studio/studio.h"
@@ -45,18 +46,12 @@ TableChoice::TableChoice(const Fields& data) {
     *rows = data.integer(key, 1, max_exact_integer);
     words.emplace_back(fmt::format("--{}", key), std::to_string(**rows));
   }
-  const auto take = [&]<class Value>(const char* key, std::optional<Value>& result,
-                                     const std::map<std::string, Value>& choices) {
-    if (!data.has(key)) return;
-    const std::string word = data.text(key);
-    if (!choices.contains(word)) fail("\"{:.40}\" is no choice of {}", word, key);
-    result = choices.at(word);
-    words.emplace_back(fmt::format("--{}", key), word);
-  };
-  take("separator", options.format.separator, {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}});
-  take("decimal", options.format.decimal, {{"point", '.'}, {"comma", ','}});
-  take("dates", options.format.day_first, {{"day-first", true}, {"month-first", false}});
-  take("header", options.format.has_header, {{"yes", true}, {"no", false}});
+  for (const cli::FormatOption& option : cli::format_options()) {
+    if (!data.has(option.name.c_str())) continue;
+    const std::string word = data.text(option.name.c_str());
+    in_context(option.name, [&] { option.choose(options.format, word); });
+    words.emplace_back("--" + option.name, word);
+  }
 }
 
 std::string describe_row(const Dataset& data, Index row) {

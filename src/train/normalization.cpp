@@ -6,6 +6,7 @@
 
 #include "core/fail.h"
 #include "core/suggestion.h"
+#include "train/normalization_names.h"
 
 namespace weft {
 namespace {
@@ -26,15 +27,14 @@ std::vector<double> numbers_in(std::string_view text) {
 }  // namespace
 
 Normalization Normalization::parse(std::string_view text) {
-  if (text == "none") return {Kind::none};
-  if (text == "data") return {Kind::data};
-  if (text == "imagenet") return {Kind::imagenet};
+  const auto named = std::ranges::find(normalization_names, text);
+  if (named != normalization_names.end()) return {static_cast<Kind>(named - normalization_names.begin())};
   if (const std::size_t colon = text.find(':'); colon != std::string_view::npos) {
     Normalization given{Kind::given, numbers_in(text.substr(0, colon)), numbers_in(text.substr(colon + 1))};
     if (!given.mean.empty() && !given.deviation.empty()) return given;
   }
   fail("\"{}\" is not none, data, imagenet or MEAN:DEVIATION, such as 0.5:0.25 or 0.4,0.5,0.6:0.2,0.2,0.3{}", text,
-       did_you_mean(text, {"none", "data", "imagenet"}));
+       did_you_mean(text, normalization_names));
 }
 
 }  // namespace weft

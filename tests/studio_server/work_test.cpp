@@ -155,7 +155,7 @@ TEST_F(StudioTest, AnyWireOfARunCanBeRead) {
   const Json result = post("run", {{"design", design_with(doubling, R"([{"name": "trips", "value": 1}])")},
                                    {"variables", {{"trips", 2}}},
                                    {"inputs", {{"x", {{"text", "1, 4\n9, -1"}}}}}});
-  EXPECT_EQ(result["outputs"][0]["preview"], Json::array({2, 4, 6, "nan"}));
+  EXPECT_EQ(result["outputs"][0]["shape"], Json::array({2, 2}));
   Json wire{{"result", result["id"]}, {"graph", 0}, {"wire", "root"}};
   const Json statistics = post("values/describe", wire)["statistics"];
   EXPECT_EQ(statistics["nonFinite"], 1);
@@ -213,6 +213,7 @@ TEST_F(StudioTrainingTest, ItsCommandLineGivesTheSameModelAndScore) {
   double right = 0;
   for (std::size_t label = 0; label < 3; ++label) right += report["confusion"][label][label].get<double>();
   EXPECT_EQ(right / 200, accuracy);
+  EXPECT_EQ(report["score"]["beatsBaseline"], accuracy > report["score"]["baseline"].get<double>());
   const Json mistake = report["mistakes"][0];
   const Json answer = post("model/predict", {{"run", run["run"]}, {"row", mistake["values"]}});
   EXPECT_NE(mistake["predicted"], mistake["target"]);

@@ -1,4 +1,5 @@
 #include "cli/options/shared.h"
+#include "cli/table_format.h"
 
 namespace weft::cli {
 namespace {
@@ -12,23 +13,11 @@ Index parse_rows(std::string_view text) {
 void add_table_options(CLI::App& command, DataOptions& table) {
   add_names(command, "--features", "A table's columns to learn from (default: all but identifiers and free text)",
             table.features);
-  add_choice(command, "--separator", "comma|semicolon|tab|space",
-             "Between a table's cells (default: told from the file)", table.format.separator,
-             {{"comma", ','},
-              {",", ','},
-              {"semicolon", ';'},
-              {";", ';'},
-              {"tab", '\t'},
-              {"\t", '\t'},
-              {"space", ' '},
-              {" ", ' '},
-              {"|", '|'}});
-  add_choice(command, "--decimal", "point|comma", "A table's decimal mark (default: told from the file)",
-             table.format.decimal, {{"point", '.'}, {".", '.'}, {"comma", ','}, {",", ','}});
-  add_choice(command, "--dates", "day-first|month-first", "What 01/02/2024 means (default: told from the file)",
-             table.format.day_first, {{"day-first", true}, {"month-first", false}});
-  add_choice(command, "--header", "yes|no", "Whether a table names its columns (default: told from the file)",
-             table.format.has_header, {{"yes", true}, {"no", false}});
+  for (const FormatOption& option : format_options()) {
+    add_option(command, "--" + option.name, fmt::format("{}", fmt::join(option.words, "|")),
+               option.help + " (default: told from the file)",
+               [&](const std::string& word) { option.choose(table.format, word); });
+  }
 }
 
 }  // namespace

@@ -56,6 +56,11 @@ export interface Catalogue {
   types: ElementType[];
   losses: string[];
   optimizers: string[];
+  schedules: string[];
+  normalizations: string[];
+  /** The words for each way in which tables are written differently. */
+  tableFormats: Record<"separator" | "decimal" | "dates" | "header", string[]>;
+  trainingDefaults: { batch: number; optimizer: string; seed: number; validation: number };
   exports: ExportFormat[];
 }
 

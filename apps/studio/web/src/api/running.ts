@@ -7,7 +7,6 @@ export interface Device {
   /** As requests take it. They also take "auto". */
   id: string;
   name: string;
-  gpu: boolean;
   float64: boolean;
   /** In bytes. */
   memoryTotal: number;
@@ -73,8 +72,6 @@ export interface RunOutput extends ValueSummary {
   graph: number;
   name: string;
   from: Wire;
-  /** The first 64 values. */
-  preview: Scalar[];
 }
 
 export interface NodeProfile {

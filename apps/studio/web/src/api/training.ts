@@ -100,6 +100,7 @@ export interface Score {
   rmse?: number;
   /** The naive answer's accuracy or rmse. */
   baseline?: number;
+  beatsBaseline?: boolean;
 }
 
 export interface Epoch {

@@ -11,7 +11,7 @@ import { boundsOf, columnGap, positionsOf } from "./geometry";
 import { layoutEdits } from "./layout";
 import { fitView, pointOnCanvas, reveal, select, stage } from "./navigation";
 
-export function byGraph<Part extends Target>(targets: Part[]): [{ graph: number }, Part[]][] {
+function byGraph<Part extends Target>(targets: Part[]): [{ graph: number }, Part[]][] {
   const graphs = [...new Set(targets.map(({ graph }) => graph))];
   return graphs.map((graph) => [{ graph }, targets.filter((target) => target.graph === graph)]);
 }

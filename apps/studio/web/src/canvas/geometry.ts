@@ -10,7 +10,7 @@ export const rowPitch = boxHeight + rowGap;
 export const columnPitch = boxWidth + columnGap;
 export const frameMargin = 28;
 
-export interface Bounds {
+interface Bounds {
   x: number;
   y: number;
   width: number;

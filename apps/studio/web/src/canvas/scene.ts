@@ -14,7 +14,7 @@ export interface PlacedPort extends BoxPort {
   x: number;
 }
 
-export type BoxData = {
+type BoxData = {
   target: Target;
   title: string;
   note: string;
@@ -33,11 +33,11 @@ export type BoxData = {
 
 export type Box = FlowNode<BoxData, "box">;
 export type Frame = FlowNode<{ graph: number; title: string; inactive: boolean; current: boolean }, "frame">;
-export type WireData = { wire: Wire & { graph: number }; label?: { sizes: string; type: string; row: number } };
+type WireData = { wire: Wire & { graph: number }; label?: { sizes: string; type: string; row: number } };
 /** One with no data is a shared buffer. */
 export type Link = Edge<WireData, "wire">;
 
-export const portSize = 10;
+const portSize = 10;
 const mostSparePorts = 3;
 
 export const boxId = ({ graph, kind, name }: Target) => `${graph} ${kind} ${encodeURIComponent(name)}`;

@@ -9,7 +9,7 @@ import { boxHeight } from "./geometry";
 import { entryOf, pointOnCanvas } from "./navigation";
 import { portOf, type Box } from "./scene";
 
-export interface End extends Target {
+interface End extends Target {
   port: number | string;
 }
 
@@ -39,7 +39,7 @@ function freePort({ data }: Box): End["port"] | undefined {
   return (data.inputs.find(({ port }) => isFree(port)) ?? data.inputs[0])?.port;
 }
 
-export const endOf = (box: Box, handle?: string | null): End => ({ ...box.data.target, port: portOf(handle ?? "0") });
+const endOf = (box: Box, handle?: string | null): End => ({ ...box.data.target, port: portOf(handle ?? "0") });
 
 /** Joins a wire that was dropped on a port or a box. For one dropped on empty space, it tells where a box could go. */
 export function dropWire(state: FinalConnectionState, under: Box | undefined, screen: { x: number; y: number }) {

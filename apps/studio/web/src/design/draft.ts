@@ -37,7 +37,7 @@ export interface Block {
   path: BodyStep[];
 }
 
-export type ItemKind = "input" | "node" | "output";
+type ItemKind = "input" | "node" | "output";
 
 /** Something with a box on the canvas, within a block. */
 export interface Item {

@@ -47,7 +47,7 @@ function requireFree(name: string, taken: Iterable<string | undefined>) {
 }
 
 /** Whether a wire from `from` into `to` would lead a node back to itself. */
-export function makesCycle(draft: Draft, block: Block, from: string, to: Socket): boolean {
+function makesCycle(draft: Draft, block: Block, from: string, to: Socket): boolean {
   const names = allNames(existing(findBlock(draft, { ...block, path: [] })));
   const source = splitSource(from, names).name;
   // Seen from outside, the reader is the loop or branch that holds it.

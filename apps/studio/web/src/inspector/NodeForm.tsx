@@ -43,7 +43,7 @@ export function SourceField(props: { label: string; from?: string; sources: stri
   );
 }
 
-export function Facts({ facts }: { facts: [name: string, value: string][] }) {
+function Facts({ facts }: { facts: [name: string, value: string][] }) {
   return (
     <dl className="facts">
       {facts.map(([name, value], place) => (

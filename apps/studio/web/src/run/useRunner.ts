@@ -5,7 +5,7 @@ import { useStudio, useSubject } from "../store";
 import { useAnswer } from "../values/useAnswer";
 import { useActiveGraphs } from "./useActiveGraphs";
 
-export type RunOptions = Pick<RunRequest, "inputs" | "variables" | "runs" | "seed" | "profile">;
+type RunOptions = Pick<RunRequest, "inputs" | "variables" | "runs" | "seed" | "profile">;
 
 interface LastRun {
   result?: RunResult;

@@ -1,17 +1,13 @@
 import { describeColumns, type ColumnPreview, type DataChoice } from "../api";
 import { Field, Select } from "../controls";
+import { useStudio } from "../store";
 import { formatCount, formatNumber } from "../values/format";
 import { NumberInput, wholeFrom } from "../values/NumberInput";
 import { useAnswer } from "../values/useAnswer";
-import { Card } from "./parts";
+import { Card } from "./cards";
 import { changeSettings } from "./settings";
 
-const formats = {
-  separator: { title: "Separator", words: ["comma", "semicolon", "tab", "space"] },
-  decimal: { title: "Decimal mark", words: ["point", "comma"] },
-  dates: { title: "Dates", words: ["day-first", "month-first"] },
-  header: { title: "Header", words: ["yes", "no"] },
-};
+const formatTitles = { separator: "Separator", decimal: "Decimal mark", dates: "Dates", header: "Header" };
 const mostColumns = 200;
 
 /** `columns` is null for data that is no table, and undefined until that is known. */
@@ -24,13 +20,14 @@ export function useColumns({ kind, source, separator, decimal, dates, header }: 
 
 /** For a file that does not tell how it is written. */
 export function FormatFields({ data }: { data: DataChoice }) {
+  const formats = useStudio((state) => state.catalogue?.tableFormats);
   return (
     <div className="split">
-      {(Object.keys(formats) as (keyof typeof formats)[]).map((key) => (
-        <Field key={key} label={formats[key].title}>
+      {(Object.keys(formatTitles) as (keyof typeof formatTitles)[]).map((key) => (
+        <Field key={key} label={formatTitles[key]}>
           <Select
             value={data[key] ?? ""}
-            options={[{ value: "", label: "As the file shows" }, ...formats[key].words]}
+            options={[{ value: "", label: "As the file shows" }, ...(formats?.[key] ?? [])]}
             onChange={(word) => changeSettings({ data: { ...data, [key]: word || undefined } })}
           />
         </Field>

@@ -1,10 +1,12 @@
 import { useState } from "react";
 import { describeData, type ColumnPreview, type DataChoice, type DataSummary, type TrainingSettings } from "../api";
+import { Bars } from "../charts/Bars";
 import { Empty, IconButton, Notice } from "../controls";
 import { formatCount, formatShape } from "../values/format";
 import { useAnswer } from "../values/useAnswer";
 import { ColumnPicker, FormatFields, useColumns } from "./ColumnPicker";
-import { Bars, Card, Figures, PictureCard, SampleTile } from "./parts";
+import { Card, Figures, PictureCard } from "./cards";
+import { SampleTile } from "./SampleTile";
 
 const page = 48;
 const mostClasses = 100;

@@ -1,5 +1,6 @@
 import { useMemo } from "react";
 import { predictRow } from "../api";
+import { Bars } from "../charts/Bars";
 import { Button, Notice } from "../controls";
 import { greyScale } from "../values/colours";
 import { formatPercent } from "../values/format";
@@ -9,7 +10,7 @@ import { useKept } from "../values/useKept";
 import { digitImage, type Stroke } from "./digitImage";
 import { DrawingPad } from "./DrawingPad";
 import { LayerMaps } from "./LayerMaps";
-import { Bars, Card } from "./parts";
+import { Card } from "./cards";
 import type { Trained } from "./TestTab";
 
 const blank: Stroke[] = [];

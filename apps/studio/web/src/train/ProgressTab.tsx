@@ -5,7 +5,8 @@ import { Checkbox, IconButton, Notice } from "../controls";
 import { complain, tell } from "../store";
 import { formatCount, formatDuration, formatNumber } from "../values/format";
 import { useAnswer } from "../values/useAnswer";
-import { BaselineWarning, Card, Figures, PictureCard } from "./parts";
+import { BaselineWarning } from "./BaselineWarning";
+import { Card, Figures, PictureCard } from "./cards";
 import { formatScore, isUnderWay, measureFor, measureOf } from "./settings";
 
 /** One figure of each epoch's validation. */

@@ -11,7 +11,7 @@ import { changeSettings } from "./settings";
 
 const numbers = {
   epochs: { title: "Epochs", placeholder: "Automatic", ...wholeFrom(1) },
-  batch: { title: "Batch", placeholder: "64", ...wholeFrom(1) },
+  batch: { title: "Batch", ...wholeFrom(1) },
   learningRate: {
     title: "Learning rate",
     placeholder: "Scheduled",
@@ -20,7 +20,6 @@ const numbers = {
   },
   validation: {
     title: "Validation share",
-    placeholder: "0.1",
     wanted: "a number from 0 to under 1",
     accepts: (share: number) => share >= 0 && share < 1,
   },
@@ -32,12 +31,7 @@ const numbers = {
   },
   patience: { title: "Patience", placeholder: "Endless", ...wholeFrom(1) },
   shift: { title: "Shift by pixels", placeholder: "0", ...wholeFrom(0) },
-  seed: { title: "Seed", placeholder: "0", ...wholeFrom(0) },
-};
-
-const choices = {
-  schedule: { title: "Schedule", words: ["constant", "linear", "cosine", "step", "plateau"] },
-  normalize: { title: "Normalize", words: ["none", "data", "imagenet"] },
+  seed: { title: "Seed", ...wholeFrom(0) },
 };
 
 /** Data with a target is a table or an array, for which these fields are hidden. */
@@ -76,17 +70,23 @@ export function SettingsForm({ settings, used }: { settings: TrainingSettings; u
   const device = useStudio((state) => state.device);
   const numberField = (name: keyof typeof numbers) => {
     const { title, ...rules } = numbers[name];
+    const defaults: Partial<Record<typeof name, number>> = catalogue?.trainingDefaults ?? {};
     return (
       <Field label={title}>
-        <NumberInput {...rules} value={settings[name]} onChange={(value) => changeSettings({ [name]: value })} />
+        <NumberInput
+          placeholder={defaults[name]?.toString()}
+          {...rules}
+          value={settings[name]}
+          onChange={(value) => changeSettings({ [name]: value })}
+        />
       </Field>
     );
   };
-  const choiceField = (name: keyof typeof choices) => (
-    <Field label={choices[name].title}>
+  const choiceField = (name: "schedule" | "normalize", label: string, words: string[] = []) => (
+    <Field label={label}>
       <Select
         value={settings[name] ?? ""}
-        options={[{ value: "", label: "Default" }, ...choices[name].words]}
+        options={[{ value: "", label: "Default" }, ...words]}
         onChange={(word) => changeSettings({ [name]: word || undefined })}
       />
     </Field>
@@ -119,7 +119,7 @@ export function SettingsForm({ settings, used }: { settings: TrainingSettings; u
           {numberField("batch")}
           <Field label="Optimizer">
             <Select
-              value={settings.optimizer ?? "adam"}
+              value={settings.optimizer ?? catalogue?.trainingDefaults.optimizer ?? ""}
               options={catalogue?.optimizers ?? []}
               onChange={(optimizer) => changeSettings({ optimizer })}
             />
@@ -133,7 +133,7 @@ export function SettingsForm({ settings, used }: { settings: TrainingSettings; u
       <Layers />
       <Section title="Finer control">
         <div className="pairs">
-          {choiceField("schedule")}
+          {choiceField("schedule", "Schedule", catalogue?.schedules)}
           {numberField("patience")}
           {numberField("clip")}
         </div>
@@ -142,7 +142,7 @@ export function SettingsForm({ settings, used }: { settings: TrainingSettings; u
       {!settings.data.target && (
         <Section title="For pictures">
           <div className="pairs">
-            {choiceField("normalize")}
+            {choiceField("normalize", "Normalize", catalogue?.normalizations)}
             {numberField("shift")}
           </div>
           {flagField("flip", "Mirror half of them")}

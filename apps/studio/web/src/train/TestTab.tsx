@@ -9,7 +9,9 @@ import { useAnswer } from "../values/useAnswer";
 import { useKept } from "../values/useKept";
 import { AnswerPlot } from "./AnswerPlot";
 import { useColumns } from "./ColumnPicker";
-import { BaselineWarning, Card, Figures, SampleTile } from "./parts";
+import { BaselineWarning } from "./BaselineWarning";
+import { Card, Figures } from "./cards";
+import { SampleTile } from "./SampleTile";
 import { formatScore, measureIn } from "./settings";
 
 /** A model with the data that it is meant for. `version` changes when its weights have, and have come to rest. */

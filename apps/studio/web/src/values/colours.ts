@@ -1,4 +1,4 @@
-export type Colour = readonly [red: number, green: number, blue: number];
+type Colour = readonly [red: number, green: number, blue: number];
 
 /** From numbers to colours. These stay the same in both themes, as a picture does. */
 export interface Scale {

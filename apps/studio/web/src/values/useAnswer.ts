@@ -31,7 +31,7 @@ class LatestJob {
   }
 }
 
-export interface Answered<Question, Answer> {
+interface Answered<Question, Answer> {
   /** The last that came. It stays while the next is on its way, so that nothing flickers. */
   answer?: Answer;
   /** What `answer` is the answer to. */
