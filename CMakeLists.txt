@@ -24,6 +24,7 @@ find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 # Only the declarations: the library is found when the program runs.
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 include(cmake/onnx-messages.cmake)
+include(cmake/operator-families.cmake)
 
 # What code inside the repository compiles with. Users of the library get none of it.
 add_library(weft_internal INTERFACE)
@@ -52,7 +53,7 @@ set_source_files_properties(src/backend/cpu/element_loops.cpp PROPERTIES COMPILE
 set_property(SOURCE src/model/network.cpp src/model/runner.cpp src/tensor/compile.cpp
              APPEND PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 weft_units(library_sources ${library_sources})
-add_library(weft STATIC ${library_sources} ${onnx_source})
+add_library(weft STATIC ${library_sources} ${families_source} ${onnx_source})
 add_library(weft::weft ALIAS weft)
 set_target_properties(weft PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(weft PUBLIC cxx_std_20)

@@ -21,7 +21,7 @@ LINT_PACKAGES := $(FORMAT_PACKAGES) clang-19 clang-tidy-19 mypy:mypy shellcheck:
 
 # The targets share one build folder and one package manager.
 .NOTPARALLEL:
-.PHONY: build run test lint format peers crosscheck bench gpu-check package test-packages test-fresh-root windows test-windows clean
+.PHONY: build run docs test lint format peers crosscheck bench gpu-check package test-packages test-fresh-root windows test-windows clean
 
 define configure
 @tools/install-packages $(BUILD_PACKAGES) $(1)
@@ -36,6 +36,10 @@ build:
 run: build
 	$(WEFT) train --data mnist --out $(BUILD)/mnist.safetensors
 	$(WEFT) test $(BUILD)/mnist.safetensors --data mnist
+
+# Rewrites the pages that are generated.
+docs: build
+	$(WEFT) ops --markdown > docs/operators.md
 
 test:
 	$(call configure,$(TEST_PACKAGES) $(if $(WEFT_BROWSER),,chromium:chromium))

@@ -62,6 +62,7 @@
 #include "weft/ops/attention.h"
 #include "weft/ops/attribute.h"
 #include "weft/ops/bitwise.h"
+#include "weft/ops/by_name.h"
 #include "weft/ops/catalogue.h"
 #include "weft/ops/comparison.h"
 #include "weft/ops/control.h"

@@ -1,26 +1,15 @@
 #include "weft/ops/catalogue.h"
 
 #include <algorithm>
-#include <array>
 #include <unordered_map>
 
 #include "core/fail.h"
 #include "core/suggestion.h"
+#include "ops/families.h"
 #include "ops/names.h"
 
 namespace weft {
-
-#define WEFT_FAMILY(name) std::vector<Operator> name##_entries();
-#include "ops/families.inc"
-#undef WEFT_FAMILY
-
 namespace {
-
-constexpr std::array families{
-#define WEFT_FAMILY(name) name##_entries,
-#include "ops/families.inc"
-#undef WEFT_FAMILY
-};
 
 std::vector<std::string_view> names_of(const Operator& entry) {
   std::vector<std::string_view> names{entry.name};
@@ -32,8 +21,7 @@ std::vector<std::string_view> names_of(const Operator& entry) {
 
 const std::vector<Operator>& catalogue() {
   static const std::vector<Operator> entries = [] {
-    std::vector<Operator> all;
-    for (const auto family : families) std::ranges::move(family(), std::back_inserter(all));
+    std::vector<Operator> all = entries_in_sources();
     std::ranges::stable_sort(all, {}, &Operator::category);
     return all;
   }();

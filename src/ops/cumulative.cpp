@@ -1,5 +1,6 @@
 #include "weft/ops/cumulative.h"
 
+#include "ops/case.h"
 #include "ops/entry.h"
 #include "tensor/primitives.h"
 
@@ -50,6 +51,22 @@ std::vector<Operator> cumulative_entries() {
                        "The running sum along an axis"),
       cumulative_entry("CumProd", {"CumulativeProduct", "Cummulative Product", "CummulativeProduct"},
                        cumulative_product, "The running product along an axis"),
+  };
+}
+
+std::vector<Case> cumulative_cases() {
+  const Tensor grid = case_array({1, 2, 3, 4, 0, 6}, {2, 3});
+  return {
+      {"CumSum", {grid}, {case_array({1, 2, 3, 5, 2, 9}, {2, 3})}},
+      {"CumSum:-1:exclusive=1", {grid}, {case_array({0, 1, 3, 0, 4, 4}, {2, 3})}},
+      {"Cummulative Sum:1:reverse=1",
+       {grid.to(DType::int32)},
+       {case_array({6, 5, 3, 10, 6, 6}, {2, 3}).to(DType::int32)}},
+      {"CumSum:exclusive=1", {case_array({}, {0})}, {case_array({}, {0})}},
+      {"CumProd:1", {grid}, {case_array({1, 2, 6, 4, 0, 0}, {2, 3})}},
+      {"CumProd:1:exclusive=1:reverse=1", {grid}, {case_array({6, 3, 1, 0, 6, 1}, {2, 3})}},
+      {"CumProd:exclusive=1", {case_array({5}, {1})}, {case_array({1}, {1})}},
+      {.word = "CumSum:2", .inputs = {grid}, .refusal = {"cumulative_sum", "[2, 3]"}},
   };
 }
 

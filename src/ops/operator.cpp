@@ -1,4 +1,5 @@
 #include "core/fail.h"
+#include "weft/ops/by_name.h"
 #include "weft/ops/catalogue.h"
 
 namespace weft {
@@ -86,6 +87,20 @@ std::vector<Tensor> Operator::operator()(const Call& call) const {
     fail("{}: got {} bodies, but takes {}", name, call.bodies.size(), bodies.size());
   }
   return apply(call);
+}
+
+std::vector<Tensor> apply_operator(std::string_view name, const std::vector<Tensor>& inputs,
+                                   const Attributes& attributes, std::size_t wanted) {
+  const Operator& entry = operator_named(name);
+  const Attributes complete = entry.complete(attributes);
+  if (entry.declare && inputs.size() < 2 &&
+      !entry.weights(inputs.empty() ? Shape() : inputs[0].shape(), complete).empty()) {
+    fail("{}: it owns weights, so make a Layer of it", entry.name);
+  }
+  std::vector<Tensor> results = entry({.inputs = inputs, .attributes = complete, .wanted = wanted});
+  if (wanted > results.size()) fail("{}: {} results are wanted, but it gives {}", entry.name, wanted, results.size());
+  results.resize(wanted);
+  return results;
 }
 
 }  // namespace weft

@@ -66,8 +66,7 @@ TEST_F(ExampleDesignTest, TheManualsDesignCountsCollatzSteps) {
 }
 
 TEST_F(ExampleDesignTest, TheReferencePageIsTheCatalogues) {
-  EXPECT_TRUE(succeed("weft ops --markdown").out == bytes_of(root + "/docs/operators.md"))
-      << "run: build/bin/weft ops --markdown > docs/operators.md";
+  EXPECT_TRUE(succeed("weft ops --markdown").out == bytes_of(root + "/docs/operators.md")) << "run: make docs";
 }
 
 }  // namespace

@@ -2,27 +2,34 @@
 
 #include <cstdlib>
 
+#include "ops/families.h"
 #include "weft/random.h"
 
 namespace weft {
+namespace {
 
-const Operator& Case::entry() const { return operator_named(word.substr(0, word.find(':'))); }
+const Cases from_sources("sources", cases_in_sources);
 
-Attributes Case::attributes() const {
+}  // namespace
+
+const Operator& entry_of(const Case& example) { return operator_named(example.word.substr(0, example.word.find(':'))); }
+
+Attributes attributes_of(const Case& example) {
+  const std::string& word = example.word;
   std::vector<std::string_view> fields;
   for (std::size_t start = word.find(':'); start != std::string::npos; start = word.find(':', start + 1)) {
     fields.push_back(std::string_view(word).substr(start + 1, word.find(':', start + 1) - start - 1));
   }
-  Operator plain = entry();
+  Operator plain = entry_of(example);
   plain.layer_defaults.clear();
   return plain.parse(fields);
 }
 
-std::vector<Tensor> Case::operator()(const std::vector<Tensor>& given) const {
+std::vector<Tensor> results_of(const Case& example, const std::vector<Tensor>& given) {
   seed(0);
-  const std::size_t wanted = std::max<std::size_t>(outputs.size(), 1);
-  std::vector<Tensor> results =
-      entry()({.inputs = given, .attributes = attributes(), .weights = weights, .wanted = wanted});
+  const std::size_t wanted = std::max<std::size_t>(example.outputs.size(), 1);
+  std::vector<Tensor> results = entry_of(example)(
+      {.inputs = given, .attributes = attributes_of(example), .weights = example.weights, .wanted = wanted});
   results.resize(wanted);
   return results;
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "ops/case.h"
 #include "support/expect.h"
 #include "weft/ops/catalogue.h"
 
@@ -19,26 +20,10 @@ inline Tensor integers(const std::vector<Index>& values, const Shape& shape) {
   return Tensor::from_values(values, shape);
 }
 
-struct Case {
-  /// The operator and its attributes, as a word of `--layers`: "Slice:starts=1,0:ends=3,2". Defaults are a design's.
-  std::string word;
-  /// Gradients are checked for those that are float64, so keep them away from kinks and ties.
-  std::vector<Tensor> inputs;
-  /// The first few results, with their shapes and types.
-  std::vector<Tensor> outputs{};
-  /// If not empty, the call must instead throw an error that holds each of these.
-  std::vector<std::string> refusal{};
-  /// False for values at a kink, or that are not finite.
-  bool differentiable = true;
-  /// For a layer that owns them.
-  std::vector<Tensor> weights{};
-  double tolerance = 1e-6;
-
-  const Operator& entry() const;
-  Attributes attributes() const;
-  /// Applies the operator to other inputs. Random draws start from one seed.
-  std::vector<Tensor> operator()(const std::vector<Tensor>& given) const;
-};
+const Operator& entry_of(const Case& example);
+Attributes attributes_of(const Case& example);
+/// Applies the case's operator to other inputs. Random draws start from one seed.
+std::vector<Tensor> results_of(const Case& example, const std::vector<Tensor>& given);
 
 /// A static one adds a family of cases: `const Cases math("math", [] { return std::vector<Case>{…}; });`.
 struct Cases {

@@ -2,6 +2,8 @@
 
 #include "operators/case.h"
 #include "support/gradient_check.h"
+#include "weft/ops/by_name.h"
+#include "weft/random.h"
 
 namespace weft {
 namespace {
@@ -32,12 +34,27 @@ void expect_outputs(const Tensors& results, const Tensors& expected, double tole
 }
 
 Tensors compiled(const Case& example, const Tensors& inputs) {
-  return example.entry().reads_values ? example(inputs) : compile([&] { return example(inputs); })();
+  return entry_of(example).reads_values ? results_of(example, inputs)
+                                        : compile([&] { return results_of(example, inputs); })();
 }
 
 TEST(Operators, GiveKnownValues) {
-  for_each_case(
-      [](const Case& example) { expect_outputs(example(example.inputs), example.outputs, example.tolerance); });
+  for_each_case([](const Case& example) {
+    expect_outputs(results_of(example, example.inputs), example.outputs, example.tolerance);
+  });
+}
+
+TEST(Operators, GiveThemWhenCalledByName) {
+  for_each_case([](const Case& example) {
+    if (!example.weights.empty()) return;
+    seed(0);
+    expect_outputs(
+        apply_operator(entry_of(example).name, example.inputs, attributes_of(example), example.outputs.size()),
+        example.outputs, example.tolerance);
+  });
+  const Tensor x = Tensor::ones({1, 2});
+  expect_error([&] { apply_operator("Dense", {x}, {{"outputs", Index{3}}}); }, {"Dense", "Layer"});
+  expect_error([&] { apply_operator("Relu", {x}, {}, 2); }, {"Relu", "gives 1"});
 }
 
 TEST(Operators, GiveThemWhenCompiled) {
@@ -51,17 +68,17 @@ TEST(Operators, KeepFloat32) {
     // A result's type may be an attribute.
     if (example.word.find("float64") != std::string::npos) return;
     example.weights = changed(example.weights, narrowed);
-    expect_outputs(example(changed(example.inputs, narrowed)), changed(example.outputs, narrowed),
+    expect_outputs(results_of(example, changed(example.inputs, narrowed)), changed(example.outputs, narrowed),
                    std::max(example.tolerance, 1e-4));
   });
 }
 
 TEST(Operators, GiveTheirShapesWithoutValues) {
   for_each_case([](const Case& example) {
-    if (example.entry().reads_values) return;
+    if (entry_of(example).reads_values) return;
     const ShapeScope scope;
-    const Tensors results =
-        example(changed(example.inputs, [&](const Tensor& x) { return scope.placeholder(x.shape(), x.dtype()); }));
+    const Tensors results = results_of(
+        example, changed(example.inputs, [&](const Tensor& x) { return scope.placeholder(x.shape(), x.dtype()); }));
     for (std::size_t port = 0; port < results.size(); ++port) {
       EXPECT_EQ(results[port].shape(), example.outputs[port].shape());
     }
@@ -80,7 +97,7 @@ TEST(Operators, HaveGradientsThatMatchFiniteDifferences) {
       if (example.outputs[port].dtype() != DType::float64) continue;
       SCOPED_TRACE("output " + std::to_string(port));
       const Tensor weights = random_doubles(example.outputs[port].shape());
-      const auto objective = [&] { return sum(example(inputs)[port] * weights); };
+      const auto objective = [&] { return sum(results_of(example, inputs)[port] * weights); };
       const auto gradients = [&] {
         const Tensor total = objective();
         Tensors found = total.tracks_gradients() ? gradients_of(total, leaves) : Tensors(leaves.size());
@@ -90,7 +107,7 @@ TEST(Operators, HaveGradientsThatMatchFiniteDifferences) {
         return found;
       };
       const Tensors eager = gradients();
-      const Tensors replayed = example.entry().reads_values ? eager : compile(gradients)();
+      const Tensors replayed = entry_of(example).reads_values ? eager : compile(gradients)();
       for (std::size_t leaf = 0; leaf < leaves.size(); ++leaf) {
         SCOPED_TRACE("float64 input " + std::to_string(leaf));
         expect_close(eager[leaf], finite_differences([&] { return objective().item(); }, leaves[leaf]), 1e-5);
@@ -102,10 +119,11 @@ TEST(Operators, HaveGradientsThatMatchFiniteDifferences) {
 
 TEST(Operators, AllHaveCases) {
   std::set<const Operator*> covered;
-  for_each_case([&](const Case& example) { covered.insert(&example.entry()); });
+  for_each_case([&](const Case& example) { covered.insert(&entry_of(example)); });
   // Those with bodies are tested in graphs.
   for (const Operator& entry : catalogue())
-    EXPECT_TRUE(covered.contains(&entry) || !entry.bodies.empty()) << entry.name;
+    EXPECT_TRUE(covered.contains(&entry) || !entry.bodies.empty())
+        << entry.name << " has no case: give its file a NAME_cases(), as src/ops/cumulative.cpp has";
 }
 
 TEST(Operators, GiveKnownValuesOnTheChosenDevice) {
@@ -116,7 +134,7 @@ TEST(Operators, GiveKnownValuesOnTheChosenDevice) {
   const bool is_brief = std::getenv("WEFT_BEYOND_ONNX") != nullptr;
   std::set<const Operator*> covered;
   for_each_case([&](Case example) {
-    if (is_brief && (example.entry().onnx || !covered.insert(&example.entry()).second)) return;
+    if (is_brief && (entry_of(example).onnx || !covered.insert(&entry_of(example)).second)) return;
     const auto moved = [&](const Tensor& tensor) { return narrowed(tensor).to(device); };
     const DeviceScope scope(device);
     example.weights = changed(example.weights, moved);
@@ -130,7 +148,7 @@ TEST(Operators, RefuseBadInputByItsCause) {
   for (const Cases& family : Cases::all()) {
     for (const Case& example : family.make()) {
       SCOPED_TRACE(example.word);
-      if (!example.refusal.empty()) expect_error([&] { example(example.inputs); }, example.refusal);
+      if (!example.refusal.empty()) expect_error([&] { results_of(example, example.inputs); }, example.refusal);
     }
   }
 }

@@ -12,7 +12,7 @@ namespace {
 
 WeightedDesign design_for(const Case& example) {
   Graph graph;
-  Graph::Node node{"node", std::string(example.entry().name), {}, example.attributes()};
+  Graph::Node node{"node", std::string(entry_of(example).name), {}, attributes_of(example)};
   for (const Tensor& input : example.inputs) {
     node.inputs.push_back(input.defined() ? "x" + std::to_string(graph.inputs.size()) : "");
     if (!input.defined()) continue;
@@ -25,7 +25,7 @@ WeightedDesign design_for(const Case& example) {
   State weights;
   if (!example.weights.empty()) {
     const Shape input = example.inputs.empty() ? Shape() : example.inputs.front().shape();
-    for (const Weight& weight : example.entry().weights(input, node.attributes)) {
+    for (const Weight& weight : entry_of(example).weights(input, node.attributes)) {
       const std::size_t place = weights.size();
       weights.push_back({"node." + std::string(weight.name),
                          place < example.weights.size() ? example.weights[place] : weight.initial_value()});
@@ -50,14 +50,15 @@ class ExportedOperators : public FileTest {
     // `make crosscheck` gives what is kept here to ONNX's checker and to ONNX Runtime, and builds it as projects.
     const char* kept = std::getenv("WEFT_KEEP_EXPORTS");
     std::filesystem::path path = (kept != nullptr ? kept : folder) /
-                                 (std::string(example.entry().name) + '-' + std::to_string(++count_) + ".onnx");
+                                 (std::string(entry_of(example).name) + '-' + std::to_string(++count_) + ".onnx");
     WeightedDesign original = design_for(example);
     original.design.metadata["case"] = example.word;
     try {
       export_onnx(path, original);
     } catch (const Error& error) {
       // An operator that reads its inputs' values has no fixed steps, so settings that ONNX lacks are refused.
-      if (example.entry().reads_values && std::string_view(error.what()).ends_with("cannot be spelt in others")) return;
+      if (entry_of(example).reads_values && std::string_view(error.what()).ends_with("cannot be spelt in others"))
+        return;
       throw;
     }
 

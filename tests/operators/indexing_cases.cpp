@@ -124,7 +124,7 @@ const Cases draws("sampling", [] {
 
 Tensor drawn(const std::string& word, const std::vector<Tensor>& inputs = {}) {
   const Case example{word, inputs};
-  return example.entry()({.inputs = inputs, .attributes = example.attributes()}).front();
+  return entry_of(example)({.inputs = inputs, .attributes = attributes_of(example)}).front();
 }
 
 /// The mean of `function` of the elements.

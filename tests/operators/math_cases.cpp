@@ -137,15 +137,6 @@ const Cases orders("orders", [] {
   const Tensor scores = of(float32, {0.9, 0.8, 0.3, 0.1, 0.7, 0.7}, {1, 2, 3});
   const std::string suppress = "NonMaxSuppression:max_output_boxes_per_class=";
   return std::vector<Case>{
-      {"CumSum", {grid}, {doubles({1, 2, 3, 5, 2, 9}, {2, 3})}},
-      {"CumSum:-1:exclusive=1", {grid}, {doubles({0, 1, 3, 0, 4, 4}, {2, 3})}},
-      {"Cummulative Sum:1:reverse=1", {grid.to(int32)}, {of(int32, {6, 5, 3, 10, 6, 6}, {2, 3})}},
-      {"CumSum:exclusive=1", {doubles({})}, {doubles({})}},
-      {"CumProd:1", {grid}, {doubles({1, 2, 6, 4, 0, 0}, {2, 3})}},
-      {"CumProd:1:exclusive=1:reverse=1", {grid}, {doubles({6, 3, 1, 0, 6, 1}, {2, 3})}},
-      {"CumProd:exclusive=1", {doubles({5})}, {doubles({1})}},
-      {.word = "CumSum:2", .inputs = {grid}, .refusal = {"cumulative_sum", "[2, 3]"}},
-
       {"TopK:2", {grid}, {doubles({3, 2, 6, 4}, {2, 2}), integers({2, 1, 2, 0}, {2, 2})}},
       {"TopK:1:axis=0:largest=0", {grid}, {doubles({1, 0, 3}, {1, 3}), integers({0, 1, 0}, {1, 3})}},
       {"TopK:4",

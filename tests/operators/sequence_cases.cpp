@@ -229,7 +229,7 @@ std::vector<Case> signal_cases() {
 /// A layer on a wave, with further waves as its weights, and what PyTorch gave to five decimals.
 Case layer(const std::string& word, const Shape& input, const Tensor& output) {
   Case example = measured(word, {wave(input, 1)}, {output});
-  for (const Weight& weight : example.entry().weights(input, example.attributes())) {
+  for (const Weight& weight : entry_of(example).weights(input, attributes_of(example))) {
     example.weights.push_back(wave(weight.shape, static_cast<double>(example.weights.size() + 2)));
   }
   return example;
