@@ -6,7 +6,16 @@
 #include <utility>
 
 #include "core/fail.h"
+#include "core/limits.h"
 #include "core/system.h"
+
+// AddressSanitizer is told which bytes of a block are in use. Without it, the header's macros do nothing.
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(address, bytes)
+#endif
 
 namespace weft {
 namespace {
@@ -50,7 +59,8 @@ std::byte* MemoryPool::allocate(std::size_t bytes) {
   } else {
     // Blocks of sizes that are no longer asked for must not pile up.
     if (kept_bytes_ > peak_bytes_) free_kept_blocks();
-    block = static_cast<std::byte*>(::operator new(capacity, alignment_for(capacity), std::nothrow));
+    if (fits_in_memory(bytes))
+      block = static_cast<std::byte*>(::operator new(capacity, alignment_for(capacity), std::nothrow));
     if (block == nullptr) {
       free_kept_blocks();
       throw OutOfMemoryError(fmt::format("out of memory: cannot allocate {:.1f} MB more, with {:.1f} MB in use",
@@ -59,6 +69,8 @@ std::byte* MemoryPool::allocate(std::size_t bytes) {
     }
     if (capacity >= large_page) prefer_large_pages(block, capacity);
   }
+  ASAN_POISON_MEMORY_REGION(block, capacity);
+  ASAN_UNPOISON_MEMORY_REGION(block, bytes);
   used_bytes_ += capacity;
   peak_bytes_ = std::max(peak_bytes_, used_bytes_);
   return block;
@@ -73,6 +85,8 @@ void MemoryPool::release(std::byte* block, std::size_t bytes) noexcept {
     ::operator delete(block, alignment_for(capacity));
     return;
   }
+  ASAN_POISON_MEMORY_REGION(block, capacity);
+  ASAN_UNPOISON_MEMORY_REGION(block, sizeof block);
   new (block) std::byte*(std::exchange(kept_[size_class], block));
   kept_bytes_ += capacity;
 }

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -98,6 +99,8 @@ HostMemory host_memory() {
     if (name == "MemTotal:") memory.total = kibibytes << 10;
     if (name == "MemAvailable:") memory.available = kibibytes << 10;
   }
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0) memory.total = std::min<rlim_t>(memory.total, limit.rlim_cur);
+  memory.available = std::min(memory.available, memory.total);
   return memory;
 }
 

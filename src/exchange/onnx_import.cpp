@@ -7,6 +7,7 @@
 
 #include "exchange/import_call.h"
 #include "exchange/import_values.h"
+#include "exchange/onnx_claims.h"
 #include "exchange/onnx_columns.h"
 #include "exchange/onnx_notes.h"
 #include "exchange/onnx_tensor.h"
@@ -137,6 +138,7 @@ class Reader {
     attempt([&] { return fmt::format("tensor \"{}\"", name); },
             [&] {
               const Tensor values = tensor_from_onnx(stored, folder_);
+              if (calls_ > 0) count_inlined(1, values.bytes().size());
               source = builder.store(scope.prefix + name, values, /*trainable=*/values.elements() > 1);
             });
   }
@@ -232,6 +234,10 @@ class Reader {
       fail("it has {} inputs and {} outputs, but the function has {} and {}", call.inputs.size(), call.outputs,
            body.input_size(), body.output_size());
     }
+    // Each call copies these, even that of a function with no nodes.
+    constexpr std::size_t entry_bytes = 256;
+    count_inlined(0, entry_bytes * (caller.opsets.size() + body.opset_import_size() + body.input_size() +
+                                    function.newer.attribute_proto_size()));
     Opsets opsets = opsets_of(body.opset_import());
     opsets.insert(caller.opsets.begin(), caller.opsets.end());
     Scope scope{.opsets = opsets, .arguments = arguments, .prefix = call.id + "."};
@@ -338,6 +344,7 @@ WeightedDesign parse_onnx(std::string_view bytes, const std::filesystem::path& f
       !model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph()) {
     fail("it is not an ONNX model, or is damaged or cut short");
   }
+  require_modest_claims(model);
   take_column_front(model);
   Draft draft = importing::Reader(model, folder).read();
   fold_constants(draft);

@@ -53,6 +53,10 @@ void require_image_size(Index height, Index width) {
   }
 }
 
+void fail_for_pixels(const InputFile& file, Index height, Index width) {
+  fail("the file is truncated: its {} bytes cannot hold {} rows of {} pixels", file.size(), height, width);
+}
+
 Tensor read_image(const std::filesystem::path& path) {
   const DeviceScope on_host(host_device());
   return read_file(path, [](InputFile& file) { return is_png(file) ? decode_png(file) : decode_jpeg(file); });

@@ -26,6 +26,8 @@ std::string encode_png(const Tensor& image);
 
 /// Throws if an image of this size is empty or past `max_image_pixels`.
 void require_image_size(Index height, Index width);
+/// For a file that is too short for the size that it claims.
+[[noreturn]] void fail_for_pixels(const InputFile& file, Index height, Index width);
 
 /// Turns the error callbacks of a C library into exceptions, which must not pass through its own frames.
 class ErrorTrap {

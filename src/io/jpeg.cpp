@@ -28,6 +28,13 @@ void on_message(j_common_ptr state, int level) {
   if (level < 0 && !pixels_are_intact) on_error(state);
 }
 
+/// Each scan of a progressive image goes through all its blocks, however short it is. Encoders write about ten.
+void on_progress(j_common_ptr state) {
+  constexpr int most_scans = 100;
+  if (reinterpret_cast<j_decompress_ptr>(state)->input_scan_number <= most_scans) return;
+  static_cast<ErrorTrap*>(state->client_data)->spring("bad JPEG data", "it is past the limit of 100 scans");
+}
+
 /// libjpeg's state for reading one image.
 struct Decoder {
   Decoder() {
@@ -36,6 +43,7 @@ struct Decoder {
     errors.error_exit = on_error;
     errors.emit_message = on_message;
     trap.run([&] { jpeg_create_decompress(&state); });
+    state.progress = &progress;
   }
   ~Decoder() { jpeg_destroy_decompress(&state); }
   Decoder(const Decoder&) = delete;
@@ -43,6 +51,7 @@ struct Decoder {
 
   ErrorTrap trap;
   jpeg_error_mgr errors{};
+  jpeg_progress_mgr progress{.progress_monitor = on_progress};
   jpeg_decompress_struct state{};
 };
 
@@ -62,6 +71,12 @@ Orientation read_header(Decoder& decoder, InputFile& file) {
     jpeg_read_header(&state, TRUE);
   });
   require_image_size(state.image_height, state.image_width);
+  // Huffman's codes take at least a bit for each block of 8 × 8 samples, and a sample may stand for 4 × 4 pixels.
+  constexpr std::uint64_t most_pixels_in_a_byte = 8 * 64 * 16;
+  if (state.arith_code == FALSE &&
+      std::uint64_t{state.image_height} * state.image_width / most_pixels_in_a_byte > file.size()) {
+    fail_for_pixels(file, state.image_height, state.image_width);
+  }
   if (state.out_color_space == JCS_UNKNOWN) fail("its {} channels are not grey, RGB or CMYK", state.num_components);
 
   constexpr std::string_view exif("Exif\0\0", 6);

@@ -11,6 +11,9 @@ namespace {
 constexpr std::string_view member_extension = ".npy";
 
 State read_members(const ZipReader& archive) {
+  std::set<std::size_t> places;
+  while (places.size() < archive.names().size()) places.insert(places.size());
+  archive.require_room(places);
   State arrays;
   std::set<std::string> keys;
   for (std::string key : archive.names()) {

@@ -66,6 +66,9 @@ StoredImage read_header(Codec& codec, InputFile& file) {
   png_infop info = codec.info;
   codec.run([&] {
     png_set_read_fn(png, file.stream(), read_bytes);
+    // A text or a profile would be given the memory that its length claims, and then be inflated.
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, reinterpret_cast<png_const_bytep>("eXIf"), 1);
     png_read_info(png, info);
   });
 
@@ -73,7 +76,7 @@ StoredImage read_header(Codec& codec, InputFile& file) {
   const Index width = png_get_image_width(png, info);
   require_image_size(height, width);
   if (height * png_get_rowbytes(png, info) / max_deflate_ratio > file.size()) {
-    fail("the file is truncated: its {} bytes cannot hold {} rows of {} pixels", file.size(), height, width);
+    fail_for_pixels(file, height, width);
   }
 
   png_uint_32 exif_bytes = 0;

@@ -86,18 +86,28 @@ Tensor view_of(const Object& call, const Tensor& storage) {
   return Tensor(std::make_shared<TensorState>(storage.state().storage, layout, type));
 }
 
-State state_of(const std::vector<Entry>& entries, const std::function<Tensor(const Declared&)>& storage_for) {
-  State state;
-  for (const auto& [name, call] : entries) {
+void for_each_tensor(const std::vector<Entry>& entries,
+                     const std::function<void(const Entry&, const Declared&)>& visit) {
+  for (const Entry& entry : entries) {
+    const auto& [name, call] = entry;
     try {
-      state.push_back(
-          {name, view_of(*call, storage_for(Declared(item(*call->arguments, 0, Object::Kind::persistent))))});
+      visit(entry, Declared(item(*call->arguments, 0, Object::Kind::persistent)));
     } catch (const Error& error) {
       fail("tensor \"{}\": {}", name, error.what());
     }
   }
+}
+
+State state_of(const std::vector<Entry>& entries, const std::function<Tensor(const Declared&)>& storage_for) {
+  State state;
+  for_each_tensor(entries, [&](const Entry& entry, const Declared& declared) {
+    const auto& [name, call] = entry;
+    state.push_back({name, view_of(*call, storage_for(declared))});
+  });
   return state;
 }
+
+std::string record_of(const Declared& declared) { return fmt::format("data/{}", declared.key); }
 
 State read_archive(const ZipReader& archive) {
   // Every record lies in one folder, of any name.
@@ -123,11 +133,17 @@ State read_archive(const ZipReader& archive) {
     contents = pickle::read(file, require_allowed);
     file.require_end();
   });
+  std::set<std::size_t> needed;
+  const std::vector<Entry> entries = entries_of(*contents.root);
+  for_each_tensor(entries, [&](const Entry& /*entry*/, const Declared& declared) {
+    if (const auto found = records.find(record_of(declared)); found != records.end()) needed.insert(found->second);
+  });
+  archive.require_room(needed);
   std::map<std::string_view, Tensor> storages;
-  return state_of(entries_of(*contents.root), [&](const Declared& declared) {
+  return state_of(entries, [&](const Declared& declared) {
     Tensor& storage = storages[declared.key];
     if (storage.defined()) return storage;
-    read(fmt::format("data/{}", declared.key), [&](InputFile& file) {
+    read(record_of(declared), [&](InputFile& file) {
       storage = declared.read(file);
       file.require_end();
     });

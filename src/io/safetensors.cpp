@@ -96,7 +96,9 @@ Header parse_header(const std::string& text) {
   std::string name;
   const auto take_member = [&](int depth, Event event, const Json& value) {
     if (depth == 0 && (event == Event::array_start || event == Event::value)) fail("its header is not a JSON object");
-    if (depth > 3) fail("its header nests deeper than the format allows");
+    // The library would also go through an object's whole parent when that object ends.
+    if (depth > 3 || (depth > 1 && event == Event::object_start))
+      fail("its header nests deeper than the format allows");
     if (depth != 1 || event == Event::object_start || event == Event::array_start) return true;
     if (event == Event::key) {
       value.get_to(name);

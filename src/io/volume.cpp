@@ -4,6 +4,7 @@
 #include <charconv>
 #include <optional>
 
+#include "core/limits.h"
 #include "core/system.h"
 #include "io/image_codecs.h"
 #include "io/in_parallel.h"
@@ -81,7 +82,7 @@ Tensor read_volume(const std::filesystem::path& folder, const ReadingProgress& o
   const VolumeHeader header = read_volume_header(folder);
   const Shape& shape = header.shape;
   const auto sample_bytes = static_cast<Index>(size_of(header.dtype));
-  if (shape.elements() * sample_bytes > static_cast<Index>(host_memory().total)) {
+  if (!fits_in_memory(shape.elements() * sample_bytes)) {
     fail("the volume {} is {} {}, which does not fit in memory", folder.string(), header.dtype, shape);
   }
   Tensor volume = allocate_tensor(host_device(), shape, header.dtype);

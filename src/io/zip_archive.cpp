@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "core/limits.h"
 #include "weft/io/atomic_file.h"
 
 namespace weft {
@@ -36,6 +37,12 @@ zip_stat_t entry_at(zip_t* archive, std::size_t place) {
   zip_stat_t entry;
   if (zip_stat_index(archive, place, 0, &entry) != 0) fail("{}", zip_strerror(archive));
   return entry;
+}
+
+void require_plausible(const zip_stat_t& entry) {
+  if (entry.size / max_deflate_ratio > entry.comp_size) {
+    fail("it claims {} bytes, which {} compressed bytes cannot hold", entry.size, entry.comp_size);
+  }
 }
 
 /// Adds members to an archive. libzip reads their bytes only when it is closed.
@@ -115,11 +122,20 @@ ZipReader::ZipReader(const std::filesystem::path& path, std::uint64_t size) {
   }
 }
 
+void ZipReader::require_room(const std::set<std::size_t>& places) const {
+  std::uint64_t bytes = 0;
+  for (const std::size_t place : places) {
+    const zip_stat_t entry = entry_at(archive_.get(), place);
+    require_plausible(entry);
+    bytes += entry.size;
+  }
+  if (!fits_in_memory(bytes))
+    fail("it unpacks to {:.1f} GB, which does not fit in memory", static_cast<double>(bytes) / 1e9);
+}
+
 void ZipReader::read(std::size_t place, const std::function<void(InputFile&)>& reader) const {
   const zip_stat_t entry = entry_at(archive_.get(), place);
-  if (entry.size / max_deflate_ratio > entry.comp_size) {
-    fail("it claims {} bytes, which {} compressed bytes cannot hold", entry.size, entry.comp_size);
-  }
+  require_plausible(entry);
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> stream(zip_fopen_index(archive_.get(), place, 0),
                                                                   zip_fclose);
   if (!stream) fail("{}", zip_strerror(archive_.get()));

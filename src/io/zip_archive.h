@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "io/input_file.h"
 #include "weft/tensor.h"
 
@@ -21,6 +22,8 @@ class ZipReader {
 
   /// In the file's order.
   const std::vector<std::string>& names() const { return names_; }
+  /// Throws unless the members at these places can be unpacked in memory together.
+  void require_room(const std::set<std::size_t>& places) const;
   void read(std::size_t place, const std::function<void(InputFile&)>& reader) const;
 
  private:

@@ -7,6 +7,7 @@
 #include "model/check_set.h"
 #include "model/context.h"
 #include "model/fit_input.h"
+#include "model/formula.h"
 #include "model/source_values.h"
 #include "model/wiring.h"
 #include "weft/model/output_files.h"
@@ -145,23 +146,14 @@ class SetChecker {
 };
 
 /// Leaves out each variable that has a fault, and gives their names.
-std::vector<std::string> examine_variables(const DesignSet& set, CheckedSet& checked) {
-  std::vector<std::string> lost;
-  try {
-    checked.variables = set.values();
-    return lost;
-  } catch (const Error&) {
-    // That was only the first fault.
-  }
-  DesignSet sound;
+std::set<std::string, std::less<>> examine_variables(const DesignSet& set, CheckedSet& checked) {
+  std::set<std::string, std::less<>> lost;
   for (const Variable& variable : set.variables) {
-    sound.variables.push_back(variable);
     try {
-      checked.variables = sound.values();
+      add_variable(variable, {}, checked.variables);
     } catch (const Error& error) {
       checked.faults.push_back({variable.name, error.what()});
-      lost.push_back(variable.name);
-      sound.variables.pop_back();
+      lost.insert(variable.name);
     }
   }
   return lost;
@@ -169,23 +161,25 @@ std::vector<std::string> examine_variables(const DesignSet& set, CheckedSet& che
 
 CheckedSet examine_set(const DesignSet& set) {
   CheckedSet checked;
-  const std::vector<std::string> lost = examine_variables(set, checked);
+  const auto lost = examine_variables(set, checked);
   if (set.graphs.empty()) checked.faults.push_back({"", "there is no graph"});
   examine_graphs(set, checked);
-  for (const std::string& name : lost) {
-    const auto follows = [&](const Fault& fault) {
-      return fault.subject != name &&
-             fault.message.find(fmt::format("there is no variable \"{}\"", name)) != std::string::npos;
-    };
-    std::erase_if(checked.faults, follows);
-    for (CheckedGraph& graph : checked.graphs) std::erase_if(graph.faults, follows);
-  }
+  const auto follows = [&](const Fault& fault) {
+    constexpr std::string_view cause = "there is no variable \"";
+    const std::size_t start = fault.message.rfind(cause);
+    if (start == std::string::npos) return false;
+    const std::string_view rest = std::string_view(fault.message).substr(start + cause.size());
+    const std::string_view name = rest.substr(0, rest.find('"'));
+    return fault.subject != name && lost.contains(name);
+  };
+  std::erase_if(checked.faults, follows);
+  for (CheckedGraph& graph : checked.graphs) std::erase_if(graph.faults, follows);
   return checked;
 }
 
 std::string prefix_for(std::string_view kind, const std::string& name, std::size_t position, std::size_t count) {
   if (count == 1) return "";
-  return name.empty() ? fmt::format("{}s[{}]: ", kind, position) : fmt::format("{} \"{}\": ", kind, name);
+  return name.empty() ? fmt::format("{}s[{}]: ", kind, position) : fmt::format("{} \"{:.200}\": ", kind, name);
 }
 
 }  // namespace

@@ -25,24 +25,38 @@ Attribute attribute_for(const Variable& variable, const AttributeValue& value) {
   return attribute;
 }
 
+/// Each use of a variable copies it.
+void require_short(std::string_view place, const AttributeValue& value) {
+  const auto check = [&]<class List>(const List& list) {
+    if constexpr (std::ranges::range<List>) {
+      if (list.size() <= max_formula_numbers) return;
+      fail("{}: its length of {} is past the limit of {}", place, list.size(), max_formula_numbers);
+    }
+  };
+  std::visit(check, value);
+}
+
 }  // namespace
+
+void add_variable(const Variable& variable, const TextMap& overrides, Attributes& all) {
+  const std::string place = fmt::format("variable \"{}\"", variable.name);
+  if (!is_variable_name(variable.name))
+    fail("{}: a name has letters, digits and underscores, and no digit first", place);
+  AttributeValue value = variable.value;
+  if (!variable.formula.empty()) value = in_context(place, [&] { return evaluate_formula(variable.formula, all); });
+  require_short(place, value);
+  const auto given = overrides.find(variable.name);
+  const std::string text = given != overrides.end() ? given->second : to_string(value);
+  const Attribute attribute = attribute_for(variable, value);
+  const AttributeValue parsed = parse_attribute(place, attribute, text);
+  // Through the formula's reader, so that a whole number is an integer.
+  if (given != overrides.end()) value = attribute.type == AttributeType::number ? evaluate_formula(text, {}) : parsed;
+  if (!all.emplace(variable.name, value).second) fail("{} is declared twice", place);
+}
 
 Attributes DesignSet::values(const TextMap& overrides) const {
   Attributes all;
-  for (const Variable& variable : variables) {
-    const std::string place = fmt::format("variable \"{}\"", variable.name);
-    if (!is_variable_name(variable.name))
-      fail("{}: a name has letters, digits and underscores, and no digit first", place);
-    AttributeValue value = variable.value;
-    if (!variable.formula.empty()) value = in_context(place, [&] { return evaluate_formula(variable.formula, all); });
-    const auto given = overrides.find(variable.name);
-    const std::string text = given != overrides.end() ? given->second : to_string(value);
-    const Attribute attribute = attribute_for(variable, value);
-    const AttributeValue parsed = parse_attribute(place, attribute, text);
-    // Through the formula's reader, so that a whole number is an integer.
-    if (given != overrides.end()) value = attribute.type == AttributeType::number ? evaluate_formula(text, {}) : parsed;
-    if (!all.emplace(variable.name, value).second) fail("{} is declared twice", place);
-  }
+  for (const Variable& variable : variables) add_variable(variable, overrides, all);
   for (const auto& [unknown, value] : overrides) {
     if (all.contains(unknown)) continue;
     if (all.empty()) fail("there is no variable \"{}\": the design has none", unknown);

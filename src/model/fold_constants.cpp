@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/fail.h"
 #include "model/folding.h"
 #include "weft/autograd.h"
 #include "weft/ops/catalogue.h"
@@ -8,13 +9,15 @@
 namespace weft {
 namespace {
 
-/// None gives more elements than it takes, so a small file cannot claim much memory through them.
+/// None gives more elements than it takes.
 constexpr std::array<std::string_view, 9> rearranging{"Cast",  "Concat",  "Flatten",   "Identity", "Reshape",
                                                       "Slice", "Squeeze", "Transpose", "Unsqueeze"};
 
 class ConstantFolder {
  public:
-  explicit ConstantFolder(Draft& draft) : draft_(draft), readers_(count_readers(draft.graph)) {}
+  explicit ConstantFolder(Draft& draft) : draft_(draft), readers_(count_readers(draft.graph)) {
+    for (const auto& [name, values] : draft.weights) allowance_ += passes * values.elements();
+  }
 
   void fold(Graph& graph) {
     for (Graph::Node& node : graph.nodes) {
@@ -31,11 +34,27 @@ class ConstantFolder {
   }
 
  private:
-  void settle_wires(Graph::Node& node) const {
+  /// How often the weights may be gone through. Concatenating a tensor with itself doubles it at each node.
+  static constexpr Index passes = 16;
+
+  /// Throws once the allowance is spent, which leaves the node to be run.
+  Tensor read(const Graph::Node& stored) {
+    const auto shape = stored.attributes.find("shape");
+    const auto* sizes = shape != stored.attributes.end() ? std::get_if<std::vector<Index>>(&shape->second) : nullptr;
+    const Index elements = sizes != nullptr ? Shape(*sizes).elements() : 0;
+    // Settings are small, and are folded whatever came before.
+    if (elements > 2 * max_rank) {
+      if (elements > allowance_) fail("too much has been folded");
+      allowance_ -= elements;
+    }
+    return draft_.stored_values(stored);
+  }
+
+  void settle_wires(Graph::Node& node) {
     std::erase_if(node.wires, [&](const auto& wire) {
       const auto found = stored_.find(wire.second);
       if (found == stored_.end()) return false;
-      node.attributes[wire.first] = attribute_of(draft_.stored_values(*found->second));
+      node.attributes[wire.first] = attribute_of(read(*found->second));
       return true;
     });
   }
@@ -53,7 +72,7 @@ class ConstantFolder {
         if (readers_.at(source) > 1 && !is_copy) return;
         trainable = trainable || std::get<bool>(found->second->attributes.at("trainable"));
       }
-      inputs.push_back(draft_.stored_values(*found->second));
+      inputs.push_back(read(*found->second));
     }
     const Operator& entry = operator_named(node.operator_name);
     const Tensor values = entry({.inputs = inputs, .attributes = entry.complete(node.attributes)}).front();
@@ -61,6 +80,8 @@ class ConstantFolder {
   }
 
   Draft& draft_;
+  /// In elements.
+  Index allowance_ = Index{1} << 24;
   std::unordered_map<std::string, Index> readers_;
   std::unordered_map<std::string, const Graph::Node*> stored_;
 };

@@ -15,7 +15,6 @@ namespace {
 using Numbers = std::vector<double>;
 
 constexpr int most_nesting = 64;
-constexpr std::size_t most_numbers = 4096;
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
@@ -59,7 +58,7 @@ class Parser {
     Numbers all;
     do {
       std::ranges::copy(sum(), std::back_inserter(all));
-      if (all.size() > most_numbers) refuse(fmt::format("it gives more than {} numbers", most_numbers));
+      if (all.size() > max_formula_numbers) refuse(fmt::format("it gives more than {} numbers", max_formula_numbers));
     } while (take(','));
     return all;
   }

@@ -2,9 +2,13 @@
 
 #include <string_view>
 
+#include "weft/model/design.h"
 #include "weft/ops/attribute.h"
 
 namespace weft {
+
+/// In a formula's list. A variable has as many numbers or bytes at most.
+constexpr std::size_t max_formula_numbers = 4096;
 
 /// The value of a formula such as "2*width + 1", or of several with commas between, which give a list.
 /// It has + - * / % and brackets, and min, max, floor, ceil, round, sin, cos and sqrt. A whole result is an integer.
@@ -13,5 +17,8 @@ AttributeValue evaluate_formula(std::string_view formula, const Attributes& vari
 
 /// Letters, digits and underscores, and not a digit first.
 bool is_variable_name(std::string_view name);
+
+/// Works out a variable from those in `all`, and adds it to them. Throws if it has a fault.
+void add_variable(const Variable& variable, const TextMap& overrides, Attributes& all);
 
 }  // namespace weft

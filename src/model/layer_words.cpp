@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <span>
 
+#include "core/limits.h"
 #include "model/context.h"
 #include "weft/model/graph.h"
 #include "weft/ops/catalogue.h"
@@ -30,6 +31,7 @@ Graph graph_from_layers(std::string_view layers, const Shape& row) {
   std::string previous = graph.inputs.front().name;
   for (const std::string_view word : split(layers, " \t\r\n")) {
     if (word.empty()) continue;
+    require_at_most(graph.nodes.size() + 1, max_nodes, "layers");
     const std::string id = std::to_string(graph.nodes.size());
     graph.nodes.push_back(in_context(fmt::format("layer {} \"{}\"", id, word), [&] {
       const std::vector<std::string_view> fields = split(word, ":");

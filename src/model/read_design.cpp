@@ -3,6 +3,7 @@
 #include <limits>
 #include <optional>
 
+#include "core/limits.h"
 #include "io/input_file.h"
 #include "model/context.h"
 #include "model/design_format.h"
@@ -211,6 +212,37 @@ DesignSet read_set(const Json& entry) {
   return read_contents(entry);
 }
 
+/// Counts a document's parts before they are read. What is not a list is left for the reader to refuse.
+class Census {
+ public:
+  void count_set(const Json& set) {
+    require_at_most(variables_ += list_at(set, "variables").size(), max_variables, "variables");
+    // Even an empty set costs as much as a graph.
+    require_at_most(graphs_ += std::max<std::size_t>(list_at(set, "graphs").size(), 1), max_graphs, "graphs");
+    for (const Json& graph : list_at(set, "graphs")) {
+      ends_ += list_at(graph, "inputs").size() + list_at(graph, "outputs").size();
+      require_at_most(ends_, max_graph_ends, "inputs and outputs");
+      count_nodes(graph);
+    }
+  }
+
+  static const Json& list_at(const Json& object, const char* key) {
+    static const Json empty = Json::array();
+    const auto found = object.find(key);
+    return found != object.end() && found->is_array() ? *found : empty;
+  }
+
+ private:
+  void count_nodes(const Json& graph) {
+    require_at_most(nodes_ += list_at(graph, "nodes").size(), max_nodes, "nodes");
+    for (const Json& node : list_at(graph, "nodes")) {
+      for (const Json& body : list_at(node, "bodies")) count_nodes(body);
+    }
+  }
+
+  std::size_t variables_ = 0, graphs_ = 0, ends_ = 0, nodes_ = 0;
+};
+
 /// HardSigmoid's slope was 1/6 by default, where it is now ONNX's and DirectML's 0.2.
 void upgrade_from_version_1(Graph& graph) {
   for (Graph::Node& node : graph.nodes) {
@@ -232,6 +264,9 @@ Design parse_design(std::string_view json) {
   // The version comes first, so that a newer file is refused for being newer, not for its new keys.
   require_version(member(document, "version"), "design", design_version);
   require_object(document, "a design", {"format", "version", "metadata", "weights", "sets", "variables", "graphs"});
+  Census census;
+  if (!document.contains("sets")) census.count_set(document);
+  for (const Json& set : Census::list_at(document, "sets")) census.count_set(set);
   Design design{.sets = read_entries(document, "sets", "set", "name", read_set),
                 .weights = text_at(document, "weights"),
                 .metadata = texts_at(document, "metadata")};

@@ -1,10 +1,11 @@
 #include "core/fail.h"
+#include "core/limits.h"
 #include "model/wiring.h"
 #include "tensor/known_values.h"
 
 namespace weft {
 
-std::string Step::place() const { return fmt::format("node \"{}\" ({})", node->id, node->operator_name); }
+std::string Step::place() const { return fmt::format("node \"{:.200}\" ({:.200})", node->id, node->operator_name); }
 
 Attributes Step::wired_attributes(const Frame& frame) const {
   Attributes all = node->attributes;
@@ -33,7 +34,9 @@ void Step::apply(Frame& frame, std::span<const Tensor> weights, bool training, s
     fail("its output number {} is read, but it gives {}, counted from 0", outputs.size() - 1, results.size());
   }
   for (std::size_t port = 0; port < outputs.size(); ++port) {
-    if (outputs[port] != no_slot) frame[outputs[port]] = results[port];
+    if (outputs[port] == no_slot) continue;
+    if (results[port].defined()) require_result_size(results[port].shape(), size_of(results[port].dtype()));
+    frame[outputs[port]] = results[port];
   }
 }
 

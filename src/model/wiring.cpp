@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/limits.h"
 #include "core/suggestion.h"
 #include "core/text.h"
 #include "model/context.h"
@@ -17,6 +18,9 @@ namespace {
 constexpr std::size_t most_ports = 1 << 16;
 /// Each looks at every node, and a design with more faults than this was not mistyped.
 constexpr std::size_t most_suggestions = 100;
+/// A node has room for each result up to the last that is read.
+constexpr std::size_t most_ports_in_all = 1 << 20;
+constexpr std::size_t most_input_faults = 16;
 
 std::size_t port_named(const Step& step, std::string_view port) {
   const std::size_t number = number_from<std::size_t>(port).value_or(most_ports);
@@ -29,7 +33,7 @@ std::size_t port_named(const Step& step, std::string_view port) {
     if (known.name == port) return names.size();
     names.push_back(known.name);
   }
-  fail("node \"{}\" has no output \"{}\": it has {}{}", step.node->id, port, fmt::join(names, ", "),
+  fail("node \"{:.200}\" has no output \"{}\": it has {}{}", step.node->id, port, fmt::join(names, ", "),
        did_you_mean(port, names));
 }
 
@@ -91,6 +95,7 @@ class Wirer {
       const Attributes sizes = complete_attributes(
           *text, {{.name = "sizes", .type = AttributeType::integers, .low = 0}}, {{"sizes", value}});
       for (const Index entry : std::get<std::vector<Index>>(sizes.begin()->second)) settled.emplace_back(entry);
+      require_at_most(settled.size(), max_rank, "axes");
     }
     input.shape = std::move(settled);
   }
@@ -117,7 +122,10 @@ class Wirer {
     }
     if (found->second.step == nullptr) return found->second.slot;
     std::vector<Slot>& outputs = found->second.step->outputs;
-    if (outputs.size() <= port) outputs.resize(port + 1, no_slot);
+    if (outputs.size() <= port) {
+      require_at_most(further_ports_ += port + 1 - outputs.size(), most_ports_in_all, "results in a graph");
+      outputs.resize(port + 1, no_slot);
+    }
     if (outputs[port] == no_slot) outputs[port] = wiring_.slot_count++;
     return outputs[port];
   }
@@ -148,7 +156,9 @@ class Wirer {
     const Operator* entry = nullptr;
     bool is_sound = attempt(node.id, place, [&] { entry = &operator_named(node.operator_name); });
     while (!node.inputs.empty() && node.inputs.back().empty()) node.inputs.pop_back();
+    const std::size_t earlier_faults = wiring_.faults.size();
     for (const std::string& name : node.inputs) {
+      if (wiring_.faults.size() - earlier_faults == most_input_faults) break;
       is_sound &= attempt(node.id, place, [&] { step.inputs.push_back(name.empty() ? no_slot : slot_of(name)); });
     }
     if (entry != nullptr) {
@@ -190,6 +200,7 @@ class Wirer {
 
   const Attributes& variables_;
   Wiring wiring_;
+  std::size_t further_ports_ = 0;
   std::unordered_map<std::string_view, Maker> visible_;
   std::unordered_set<std::string_view> taken_;
 };

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "core/limits.h"
 #include "ops/operands.h"
 #include "tensor/primitives.h"
 #include "weft/ops/arithmetic.h"
@@ -151,6 +152,9 @@ class AxisFilter {
 
 Tensor interpolate_axes(std::string_view caller, const Tensor& x, std::vector<AxisChange> changes,
                         const ResizeOptions& options) {
+  Shape shape = x.shape();
+  for (const AxisChange& change : changes) shape[change.axis] = change.output;
+  require_result_size(shape, size_of(x.dtype()));
   // What shrinks goes first, and then the last axis, whose cells are the slowest to gather.
   std::ranges::sort(changes, {},
                     [](const AxisChange& change) { return std::pair(change.output > change.input, -change.axis); });

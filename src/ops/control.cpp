@@ -7,13 +7,43 @@
 #include "ops/entry.h"
 #include "ops/sketch.h"
 #include "ops/steps.h"
+#include "ops/unrolling.h"
 #include "tensor/known_values.h"
 #include "weft/ops/comparison.h"
 
 namespace weft {
 namespace {
 
+/// Each trip's part is a tensor until they are joined.
+constexpr Index max_collecting_trips = 10'000'000;
+/// Of a body, in all the loops around it.
+constexpr double max_nested_trips = 1e10;
+
 thread_local const Sketch* sketch = nullptr;
+
+/// Counts how often the body that is being sketched would run.
+class Nesting {
+ public:
+  Nesting(std::string_view caller, Index count) : outer_(trips_) {
+    const double all = outer_ * static_cast<double>(count);
+    if (all > max_nested_trips) {
+      fail("{}: with the loops around it, {:.0f} trips pass the limit of {:.0f}", caller, all, max_nested_trips);
+    }
+    trips_ = all;
+  }
+  ~Nesting() { trips_ = outer_; }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+
+ private:
+  static inline thread_local double trips_ = 1;
+  double outer_;
+};
+
+void require_collectable(std::string_view caller, Index count) {
+  if (count <= max_collecting_trips) return;
+  fail("{}: {} trips pass the limit of {} for a loop that collects values", caller, count, max_collecting_trips);
+}
 
 /// Absent while a capture cannot tell.
 std::optional<bool> truth_of(std::string_view caller, const Tensor& condition) {
@@ -53,6 +83,7 @@ class Trips {
   void take(const Trip& trip) {
     const Tensors results = checked(trip(carried_));
     collections_.resize(results.size() - carried_.size());
+    if (!collections_.empty()) require_collectable(caller_, taken_ + 1);
     std::copy_n(results.begin(), carried_.size(), carried_.begin());
     for (std::size_t place = 0; place < collections_.size(); ++place) {
       collections_[place].push_back(results[carried_.size() + place]);
@@ -79,7 +110,9 @@ class Trips {
   Tensors sketched(const Trip& trip, std::optional<Index> count, const ScanOptions& options = {}) const {
     Tensors stand_ins;
     for (const Tensor& value : carried_) stand_ins.push_back(stand_in(value));
+    const Nesting nesting(caller_, count.value_or(1));
     Tensors results = checked(trip(stand_ins));
+    if (results.size() > carried_.size()) require_collectable(caller_, count.value_or(0));
     const bool is_steady = std::equal(carried_.begin(), carried_.end(), results.begin(), are_alike);
     for (std::size_t place = 0; place < results.size(); ++place) {
       Tensor& result = results[place];
@@ -160,6 +193,10 @@ void require_trips(std::string_view caller, Index count) {
        most_trips() < max_trips ? " for a loop that is compiled or trained through" : "");
 }
 
+bool stays_true(const Tensor& condition, const Tensor& next) {
+  return next.defined() && (next.is(condition) || truth_of("loop", next) == true);
+}
+
 Tensors apply_branch(const Call& call) {
   return branch(call.inputs[0], [&] { return call.bodies[0]({}); }, [&] { return call.bodies[1]({}); });
 }
@@ -214,10 +251,20 @@ Tensors loop(const Tensors& carried, const Body& body, const LoopOptions& option
   };
   Trips trips("loop", carried);
   if (sketch != nullptr) {
-    if (options.conditional) truth_of("loop", carried.front());
-    return trips.sketched(trip, options.conditional ? std::nullopt : std::optional(count));
+    if (!options.conditional) return trips.sketched(trip, count);
+    const bool may_be_endless = truth_of("loop", carried.front()) == true && count > max_trips;
+    const auto watched_trip = [&](const Tensors& values) {
+      Tensors results = trip(values);
+      if (may_be_endless && !results.empty() && stays_true(values.front(), results.front())) {
+        fail("loop: its condition is always true, so it would pass the limit of {} trips", max_trips);
+      }
+      return results;
+    };
+    return trips.sketched(watched_trip, std::nullopt);
   }
-  for (; number < count; ++number) {
+  // A condition may end it long before its count.
+  Unrolling unrolling(options.conditional ? 0 : count);
+  for (; number < count; ++number, unrolling.end_step()) {
     const std::optional<bool> goes_on = options.conditional ? truth_of("loop", trips.carried().front()) : true;
     if (goes_on == false) break;
     require_trips("loop", number + 1);
@@ -248,24 +295,27 @@ Tensors scan(const Tensors& carried, const Tensors& sequences, const Body& body,
   require_trips("scan", count);
   std::vector<Tensors> slices(sequences.size());
   for (std::size_t place = 0; place < sequences.size() && sketch == nullptr; ++place) {
-    slices[place] = split_steps(sequences[place], axes[place]);
-    if (entry_or_zero("input directions", options.input_directions, place, sequences.size()) != 0) {
-      std::ranges::reverse(slices[place]);
-    }
+    if (is_capturing() || sequences[place].tracks_gradients())
+      slices[place] = split_steps(sequences[place], axes[place]);
   }
   Index number = 0;
+  const auto slice_of = [&](std::size_t place) {
+    const bool backwards = entry_or_zero("input directions", options.input_directions, place, sequences.size()) != 0;
+    const Index step = backwards ? count - 1 - number : number;
+    if (!slices[place].empty()) return slices[place][step];
+    return sequences[place].slice(axes[place], step, step + 1).squeeze(axes[place]);
+  };
   const auto trip = [&](Tensors values) {
     for (std::size_t place = 0; place < sequences.size(); ++place) {
       Shape shape = sequences[place].shape();
       shape.erase(axes[place]);
-      values.push_back(sketch != nullptr ? sketch->placeholder(shape, sequences[place].dtype())
-                                         : slices[place][number]);
+      values.push_back(sketch != nullptr ? sketch->placeholder(shape, sequences[place].dtype()) : slice_of(place));
     }
     return body(values);
   };
   Trips trips("scan", carried);
   if (sketch != nullptr) return trips.sketched(trip, count, options);
-  for (; number < count; ++number) trips.take(trip);
+  for (Unrolling unrolling(count); number < count; ++number, unrolling.end_step()) trips.take(trip);
   return trips.finish(trip, options);
 }
 

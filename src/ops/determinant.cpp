@@ -3,6 +3,7 @@
 #include "core/fail.h"
 #include "ops/entry.h"
 #include "ops/operands.h"
+#include "ops/unrolling.h"
 #include "tensor/primitives.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/comparison.h"
@@ -24,7 +25,8 @@ struct Elimination {
     Tensor is_used = Tensor::zeros({}, DType::boolean);
     Tensors values;
     Tensors places;
-    for (Index step = 0; step < size; ++step) {
+    Unrolling unrolling(size);
+    for (Index step = 0; step < size; ++step, unrolling.end_step()) {
       const Tensor merits = where(is_used, -1, abs(matrices)).slice(1, 0, size).slice(2, 0, size);
       const Tensor place = places.emplace_back(argmax(merits, {1, 2}, {.keep_dims = true}));
       const Tensor in_row = equal(down, quotient(place, size));

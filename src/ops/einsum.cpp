@@ -193,6 +193,10 @@ void multiply_a_pair(std::vector<Term>& terms, const PerLabel& sizes, const std:
 }  // namespace
 
 Tensor einsum(std::string_view equation, const std::vector<Tensor>& operands) {
+  // Each product looks at all the terms that are left.
+  constexpr std::size_t most_operands = 4096;
+  if (operands.size() > most_operands)
+    fail("einsum: got {} operands, past the limit of {}", operands.size(), most_operands);
   std::string text(equation);
   std::erase(text, ' ');
   std::vector<Term> terms = read_operands(equation, std::string_view(text).substr(0, text.find("->")), operands);

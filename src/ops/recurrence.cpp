@@ -7,6 +7,7 @@
 #include "ops/operands.h"
 #include "ops/sequences.h"
 #include "ops/steps.h"
+#include "ops/unrolling.h"
 #include "tensor/fused.h"
 #include "weft/ops/activation.h"
 #include "weft/ops/arithmetic.h"
@@ -108,7 +109,8 @@ RecurrentResult unroll(std::string_view caller, const Step& step, const Tensor& 
   const std::vector<Tensor> runs = runs_of(caller, sequence, 0, run_length);
   std::vector<Tensor> shares;
   std::vector<Tensor> steps(static_cast<std::size_t>(count));
-  for (Index taken = 0; taken < count; ++taken) {
+  Unrolling unrolling(count);
+  for (Index taken = 0; taken < count; ++taken, unrolling.end_step()) {
     const Index time = backwards ? count - 1 - taken : taken;
     if (taken == 0 || time % run_length == (backwards ? run_length - 1 : 0)) {
       shares = steps_of(caller, project(runs[static_cast<std::size_t>(time / run_length)]), 0);

@@ -51,10 +51,12 @@ const NamedActivation& activation_named(std::string_view caller, std::string_vie
 std::vector<RecurrentOptions::Activation> activations_of(std::string_view caller, const Call& call) {
   std::vector<double> alphas = numbers_of(call, "activation_alpha");
   std::vector<double> betas = numbers_of(call, "activation_beta");
+  std::ranges::reverse(alphas);
+  std::ranges::reverse(betas);
   const auto take = [](std::vector<double>& values, std::optional<double> usual) {
     if (!usual || values.empty()) return usual.value_or(0);
-    const double value = values.front();
-    values.erase(values.begin());
+    const double value = values.back();
+    values.pop_back();
     return value;
   };
   std::vector<RecurrentOptions::Activation> activations;

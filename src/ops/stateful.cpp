@@ -5,6 +5,7 @@
 #include "ops/operands.h"
 #include "ops/sequences.h"
 #include "tensor/primitives.h"
+#include "tensor/trace.h"
 #include "weft/ops/activation.h"
 #include "weft/ops/arithmetic.h"
 #include "weft/ops/attention.h"
@@ -95,6 +96,9 @@ OutputAndState linear_attention(const Tensor& queries, const Tensor& keys, const
   require_shape(linear_caller, "the state", options.state, state_shape, "batch, key heads, key size, value size");
 
   const double scale = options.scale.value_or(1 / std::sqrt(static_cast<double>(size)));
+  // Cutting out a step of the three inputs, and its products.
+  constexpr Index fewest_primitives = 10;
+  Trace::require_room(count * fewest_primitives);
   const Tensors asked =
       steps_of(linear_caller, (q * scale).reshape({batch, count, heads, options.query_heads / heads, size}), 1);
   const Tensors key_steps = steps_of(linear_caller, k, 1);

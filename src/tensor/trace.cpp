@@ -5,6 +5,7 @@
 
 #include "compiler/loops.h"
 #include "core/fail.h"
+#include "core/limits.h"
 #include "tensor/apply.h"
 #include "weft/compile.h"
 
@@ -37,6 +38,12 @@ PausedTrace::PausedTrace() : paused_(std::exchange(current_trace, nullptr)) {}
 PausedTrace::~PausedTrace() { current_trace = paused_; }
 
 Trace* Trace::current() { return current_trace; }
+
+void Trace::require_room(Index primitives) {
+  if (current_trace == nullptr || primitives <= max_primitives - current_trace->node_count()) return;
+  fail("with its loops unrolled, the network is past the limit of {} primitives: take fewer steps at a time",
+       max_primitives);
+}
 
 Tensor Trace::tensor_of(ir::NodeId node) {
   auto storage = std::make_shared<Storage>(capture_.device ? *capture_.device : default_device(), number_, node);
@@ -120,6 +127,7 @@ ir::NodeId Trace::node_of(const Tensor& tensor) {
 
 Tensor Trace::record(const ir::Primitive& primitive, std::span<const Tensor> operands, const Shape& shape, DType type) {
   static_cast<void>(shape.elements());  // refuses an absurd shape now, as allocating it would
+  require_room(1);
   ir::Node node{primitive, {}, shape, type, OriginScope::current()};
   for (const Tensor& operand : operands) node.operands.push_back(node_of(operand));
   if (!operands.empty()) prefer(device_for(primitive, operands));

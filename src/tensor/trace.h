@@ -64,6 +64,8 @@ class Trace {
   Trace& operator=(const Trace&) = delete;
 
   static Trace* current();
+  /// Throws if there is a current one, and it cannot take so many more.
+  static void require_room(Index primitives);
 
   /// The stand-in for the next argument.
   Tensor add_argument(const Tensor& argument);
