@@ -79,6 +79,10 @@ add_dependencies(project_tests weft_product)
 target_compile_definitions(project_tests PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}" WEFT_BUILD="${PROJECT_BINARY_DIR}"
                            COMPILER="${CMAKE_CXX_COMPILER}" COMPILER_FLAGS="${CMAKE_CXX_FLAGS}")
 
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+  set_property(TARGET abi_tests cli_tests APPEND PROPERTY COMPILE_DEFINITIONS WEFT_SANITIZED)
+endif()
+
 target_link_libraries(studio_server_tests PRIVATE PkgConfig::httplib)
 add_dependencies(studio_server_tests weft_product)
 

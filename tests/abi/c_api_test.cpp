@@ -182,7 +182,7 @@ TEST_F(CApi, ReadsNamedCellsAsTheCommandReadsAFile) {
   const std::string printed = succeed("'" WEFT_BUILD "/bin/predict_from_c'" + row).out;
   ASSERT_THAT(printed, testing::StartsWith("Adélie: "));
   EXPECT_NEAR(std::stod(printed.substr(printed.find(' '))), expected[0], 1e-5);
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#ifndef WEFT_SANITIZED
   EXPECT_EQ(succeed("python3 '" WEFT_SOURCE "/examples/ctypes/predict.py' '" WEFT_BUILD "/lib/libweft_c.so'" + row).out,
             printed);
 #endif
