@@ -30,6 +30,7 @@ int main(int count, char** words) {
   std::set_terminate(end_on_uncaught_error);
   try {
     weft::cli::prepare_streams();
+    weft::cli::prepare_heap();
     return weft::cli::run_command_line(weft::cli::words_of_command(count, words));
   } catch (const std::bad_alloc&) {
     weft::cli::tell(out_of_memory);

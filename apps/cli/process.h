@@ -9,6 +9,9 @@ namespace weft::cli {
 /// Makes the standard streams pass bytes as they are, show UTF-8, and fail with a message.
 void prepare_streams();
 
+/// Keeps the heap from using up a limit on addresses, such as `ulimit -v`, with memory that it only reserves.
+void prepare_heap();
+
 /// The words after the program's name, in UTF-8, given `main`'s arguments.
 std::vector<std::string> words_of_command(int count, char** words);
 

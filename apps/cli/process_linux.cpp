@@ -1,3 +1,5 @@
+#include <malloc.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +13,11 @@ void prepare_streams() {
   // A closed pipe, or a file past its size limit, then fails a write like any other.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void prepare_heap() {
+  // glibc reserves 64 MiB for each thread's own heap, up to eight for each core.
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) mallopt(M_ARENA_MAX, 2);
 }
 
 std::vector<std::string> words_of_command(int count, char** words) {

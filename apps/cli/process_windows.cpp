@@ -18,6 +18,9 @@ void prepare_streams() {
   if (SetConsoleOutputCP(CP_UTF8)) std::atexit([] { SetConsoleOutputCP(code_page); });
 }
 
+// Windows limits only the memory that is used.
+void prepare_heap() {}
+
 // `main`'s own arguments have lost every letter outside the system's code page.
 std::vector<std::string> words_of_command(int count, char** /*words*/) {
   const std::unique_ptr<wchar_t*, decltype(&LocalFree)> wide(CommandLineToArgvW(GetCommandLineW(), &count), LocalFree);

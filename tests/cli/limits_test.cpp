@@ -104,7 +104,8 @@ class Limits : public CommandTest {
 
 TEST_F(Limits, LeaveRoomForSmallJobsWithAndWithoutADriver) {
   for (const char* drivers : {"", "export OCL_ICD_VENDORS=/nonexistent; "}) {
-    const std::string start = std::string(little_memory) + drivers;
+    // As many heaps as glibc would allow on 64 cores.
+    const std::string start = fmt::format("{}{}export MALLOC_ARENA_MAX=512; ", little_memory, drivers);
     succeed(start + train_small + "--threads 64");
     succeed(start + "weft predict m.safetensors --data x.npy");
     succeed(start + "weft run m.safetensors --input random");
