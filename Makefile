@@ -3,6 +3,8 @@ PRESET ?= release
 # For `crosscheck` and `bench`: cpu, cuda or opencl.
 DEVICE ?= cpu
 JOBS ?= $(shell nproc)
+# For `fuzz`: how long each of TARGETS runs.
+SECONDS ?= 600
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 WEFT := $(BUILD)/bin/weft
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/weft
@@ -15,6 +17,7 @@ BUILD_PACKAGES := ca-certificates ccache cmake g++ ninja-build libcli11-dev libf
                   npm:npm dataset-fashion-mnist
 TEST_PACKAGES := libclblast1 libgmock-dev libgtest-dev libonnx-testdata ocl-icd-libopencl1 oclgrind pocl-opencl-icd
 TEST_PACKAGES += openmpi-bin python3
+SANITIZER_PACKAGES := clang-19 libclang-rt-19-dev llvm-19
 WINDOWS_PACKAGES := dpkg-dev g++-mingw-w64-x86-64-posix libz-mingw-w64-dev nasm
 FORMAT_PACKAGES := clang-format-19 npm:npm python3
 LINT_PACKAGES := $(FORMAT_PACKAGES) clang-19 clang-tidy-19 mypy:mypy shellcheck:shellcheck
@@ -22,9 +25,10 @@ LINT_PACKAGES := $(FORMAT_PACKAGES) clang-19 clang-tidy-19 mypy:mypy shellcheck:
 # The targets share one build folder and one package manager.
 .NOTPARALLEL:
 .PHONY: build run docs test lint format peers crosscheck bench gpu-check package test-packages test-fresh-root windows test-windows clean
+.PHONY: sanitize sanitized-tests fuzz
 
 define configure
-@tools/install-packages $(BUILD_PACKAGES) $(1)
+@tools/install-packages $(BUILD_PACKAGES) $(if $(filter address,$(PRESET)),$(SANITIZER_PACKAGES)) $(1)
 @tools/install-highway "$(HIGHWAY)"
 cmake --preset $(PRESET) -Dhwy_ROOT="$(HIGHWAY)" >/dev/null
 endef
@@ -46,6 +50,21 @@ test:
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --preset $(PRESET) --parallel $(JOBS)
 	WEFT="$(abspath $(WEFT))" npm --prefix apps/studio/web test --silent
+
+sanitize:
+	$(MAKE) sanitized-tests PRESET=address
+	$(MAKE) sanitized-tests PRESET=thread
+
+sanitized-tests:
+	$(call configure,$(TEST_PACKAGES))
+	cmake --build $(BUILD) --parallel $(JOBS)
+	ctest --preset $(PRESET) --parallel $(JOBS)
+
+fuzz: override PRESET := address
+fuzz:
+	$(call configure,$(TEST_PACKAGES))
+	cmake --build build-address --parallel $(JOBS) --target weft_fuzz
+	fuzz/run build-address $(SECONDS) $(TARGETS)
 
 # FILES limits these two to some files.
 lint:
