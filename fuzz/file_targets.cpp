@@ -46,7 +46,8 @@ State sample_arrays() {
 }
 
 std::vector<std::string> npy_seeds() {
-  std::vector<std::string> seeds{"\x93NUMPY\2\0\x3a\0\0\0{'descr': '>i2', 'fortran_order': True, 'shape': (2L, 1)}\nabcd"s};
+  std::vector<std::string> seeds{
+      "\x93NUMPY\2\0\x3a\0\0\0{'descr': '>i2', 'fortran_order': True, 'shape': (2L, 1)}\nabcd"s};
   for (const NamedTensor& array : sample_arrays()) {
     write_npy("seed", array.tensor);
     seeds.push_back(read_bytes("seed"));
@@ -63,7 +64,8 @@ std::string mutate_archive(const std::string& input, Dice& dice) {
   const ZipReader archive(write_file("archive", input), input.size());
   std::vector<ZipMember> members;
   for (const std::string& name : archive.names()) {
-    archive.read(members.size(), [&](InputFile& file) { members.push_back({name, file.read_text(file.size(), "it")}); });
+    archive.read(members.size(),
+                 [&](InputFile& file) { members.push_back({name, file.read_text(file.size(), "it")}); });
   }
   if (members.empty()) return input;
   // The first is PyTorch's pickle.
@@ -114,8 +116,7 @@ void run_table(const std::string& input) {
 }
 
 std::vector<std::string> table_seeds() {
-  return {sample_table(),
-          "Title\n\n1,5;-2;3e2\r\n1.234,5;inf;7\r\n",
+  return {sample_table(), "Title\n\n1,5;-2;3e2\r\n1.234,5;inf;7\r\n",
           "<DATE>\t<TIME>\t<CLOSE>\n2024.01.02\t10:00\t1.5\n2024.01.02\t10:01\t1.6\n2024.01.02\t10:02\t1.4\n"
           "2024.01.02\t10:03\t1.7\n2024.01.02\t10:05\t1.8\n",
           "when y\n31-Jan-24 1\n\"February 1, 2024 1:05:07.25 pm +01:00\" 2\n02/03/2024T00:00Z 3\n",

@@ -28,7 +28,8 @@ void mutate_node(Json& node, Dice& dice) {
     while (!inputs.empty() && inputs.size() < entry->inputs.size() && !dice.one_in(8)) inputs.push_back(inputs.back());
   }
   for (const Attribute& attribute : entry->attributes) {
-    const bool is_missing = !attribute.optional && !attribute.default_value && !node["attributes"].contains(attribute.name);
+    const bool is_missing =
+        !attribute.optional && !attribute.default_value && !node["attributes"].contains(attribute.name);
     if (!is_missing && !dice.one_in(entry->attributes.size())) continue;
     node["attributes"][std::string(attribute.name)] = json_for(dice.value_for(attribute));
   }

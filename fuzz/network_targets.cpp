@@ -60,8 +60,10 @@ std::vector<std::string> onnx_seeds() {
     if (!types.insert(model.graph().node(0).op_type()).second) continue;
     for (int place = 0; place < model.graph().input_size(); ++place) {
       onnx::TensorProto stored;
-      const bool is_tensor = stored.ParseFromString(read_bytes(folder / fmt::format("test_data_set_0/input_{}.pb", place)));
-      const bool is_setting = stored.data_type() == onnx::TensorProto::INT64 || (place > 0 && stored.ByteSizeLong() < 256);
+      const bool is_tensor =
+          stored.ParseFromString(read_bytes(folder / fmt::format("test_data_set_0/input_{}.pb", place)));
+      const bool is_setting =
+          stored.data_type() == onnx::TensorProto::INT64 || (place > 0 && stored.ByteSizeLong() < 256);
       if (is_tensor && is_setting) *model.mutable_graph()->add_initializer() = stored;
     }
     seeds.push_back(model.SerializeAsString());
@@ -161,7 +163,12 @@ void train_sample(const TrainingObserver& observer) {
   const Dataset data{.inputs = inputs, .targets = inputs.slice(1, 0, 1).contiguous()};
   Model model = new_model("dense:1", data);
   train(model, data,
-        {.epochs = 3, .batch = 2, .schedule = Schedule::plateau, .validation = 0.25, .out = "run.safetensors", .resume = true},
+        {.epochs = 3,
+         .batch = 2,
+         .schedule = Schedule::plateau,
+         .validation = 0.25,
+         .out = "run.safetensors",
+         .resume = true},
         observer);
 }
 
@@ -173,7 +180,8 @@ void run_checkpoint(const std::string& input) {
 std::vector<std::string> checkpoint_seeds() {
   bool has_begun = false;
   attempt([&] {
-    train_sample({.on_epoch = [&](const EpochReport&) { has_begun = true; }, .should_interrupt = [&] { return has_begun; }});
+    train_sample(
+        {.on_epoch = [&](const EpochReport&) { has_begun = true; }, .should_interrupt = [&] { return has_begun; }});
   });
   return {read_bytes(checkpoint_path("run.safetensors"))};
 }

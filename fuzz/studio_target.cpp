@@ -19,7 +19,8 @@ bool takes_long(const Json& request) {
   bool is_large = false;
   attempt([&] {
     const CheckedDesign checked = examine_design(studio::design_from_page(request["design"]));
-    is_large = checked.faults.empty() && !std::ranges::all_of(checked.sets, [](const auto& set) { return is_small(set); });
+    is_large =
+        checked.faults.empty() && !std::ranges::all_of(checked.sets, [](const auto& set) { return is_small(set); });
   });
   return is_large;
 }

@@ -80,7 +80,7 @@ target_compile_definitions(project_tests PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}
                            COMPILER="${CMAKE_CXX_COMPILER}" COMPILER_FLAGS="${CMAKE_CXX_FLAGS}")
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
-  set_property(TARGET abi_tests cli_tests APPEND PROPERTY COMPILE_DEFINITIONS WEFT_SANITIZED)
+  set_property(TARGET abi_tests cli_tests studio_server_tests APPEND PROPERTY COMPILE_DEFINITIONS WEFT_SANITIZED)
 endif()
 
 target_link_libraries(studio_server_tests PRIVATE PkgConfig::httplib)

@@ -70,9 +70,9 @@ class Limits : public CommandTest {
 
   /// The nodes read "x", and one of them is "y".
   void expect_nodes_refused(const std::string& shape, const std::string& nodes, const std::string& cause) const {
-    expect_design_refused(
-        R"("graphs": [{"inputs": [{"name": "x", "shape": )" + shape + R"(}], "outputs": ["y"], "nodes": [)" + nodes + "]}]",
-        cause);
+    expect_design_refused(R"("graphs": [{"inputs": [{"name": "x", "shape": )" + shape +
+                              R"(}], "outputs": ["y"], "nodes": [)" + nodes + "]}]",
+                          cause);
   }
 
   void expect_onnx_refused(const std::string& graph, const std::string& cause) const {
@@ -118,7 +118,8 @@ TEST_F(Limits, RefuseArraysThatClaimATerabyte) {
   expect_source_refused("a.npy.gz", gzipped(vast), "gzipped bytes cannot hold");
   expect_source_refused("a.npy", npy_of("(1,1,1,1,1,1,1,1,1,1,1)"), "10 axes");
   expect_source_refused("a.idx", hex("0000 0d02 0007a120 0007a120"), "should take 1000000000000 bytes");
-  put("m.safetensors", safetensors_of(R"({"a":{"dtype":"F32","shape":[500000,500000],"data_offsets":[0,1000000000000]}})"));
+  put("m.safetensors",
+      safetensors_of(R"({"a":{"dtype":"F32","shape":[500000,500000],"data_offsets":[0,1000000000000]}})"));
   expect_quick_refusal("weft inspect m.safetensors", "should take 1000000000000 bytes");
   // One deflated member of two bytes, whose zip64 field gives the size.
   const std::string sizes = hex("2d00 0000 0800 0000 2100 00000000 02000000 ffffffff 0100 0c00");
@@ -137,8 +138,8 @@ TEST_F(Limits, RefusePicturesThatClaimMoreThanTheyHold) {
   expect_source_refused("a.png", png("00004000 00004000") + png_chunk("IDAT"), "cannot hold 16384 rows");
   expect_source_refused("a.png", png("00000001 00000001") + hex("7000 0000") + "tEXt", "truncated");
   const auto jpeg = [](const std::string& sides) {
-    return hex("ffd8 ffdb 0043 00") + std::string(64, '\1') + hex("ffc2 000b 08" + sides + "01 011100 ffc4 0014 00 01") +
-           std::string(16, '\0');
+    return hex("ffd8 ffdb 0043 00") + std::string(64, '\1') +
+           hex("ffc2 000b 08" + sides + "01 011100 ffc4 0014 00 01") + std::string(16, '\0');
   };
   const std::string scan = hex("ffda 0008 01 0100 000000 7f");
   expect_source_refused("a.jpg", jpeg("ff00 ff00") + scan, "from 1 to 268435456 pixels");
@@ -164,7 +165,8 @@ TEST_F(Limits, RefuseOperatorsThatClaimATerabyte) {
                           node("Range", {"one", "end", "one"}, "vast") + summed,
                       cause);
   expect_nodes_refused("[1, 1]", R"({"id": "y", "operator": "Resize", "inputs": ["x"],
-                                     "attributes": {"sizes": [60000000, 5000]}})", cause);
+                                     "attributes": {"sizes": [60000000, 5000]}})",
+                       cause);
   expect_nodes_refused("[500000, 500000]", R"({"id": "y", "operator": "Relu", "inputs": ["x"]})", cause);
   expect_quick_refusal(train + "--layers 'dense:250000000000'", "limit of 2147483648 weights");
   expect_quick_refusal(train + "--layers 'tile:1,2000000000 reducesum:1'", cause);
@@ -195,19 +197,25 @@ TEST_F(Limits, RefuseDesignsWithTooManyParts) {
   expect_design_refused(R"("graphs": [{}], "variables": [{"name": "a", "value": [)" + repeated(4097, "1") + "]}]",
                         "limit of 4096");
   expect_design_refused(R"("graphs": )" + std::string(65, '['), "64 levels");
-  expect_nodes_refused("[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]", R"({"id": "y", "operator": "Relu", "inputs": ["x"]})", "10 axes");
+  expect_nodes_refused("[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]", R"({"id": "y", "operator": "Relu", "inputs": ["x"]})",
+                       "10 axes");
   expect_nodes_refused("[1]", repeated(400, R"({{"id": "a{0}", "operator": "Unknown"}},
                                                {{"id": "b{0}", "operator": "Relu", "inputs": ["a{0}:65535"]}})"),
                        "results in a graph");
-  expect_nodes_refused("[1]", R"({"id": "y", "operator": "Einsum", "attributes": {"equation": "a"}, "inputs": [)" +
-                           repeated(4097, R"("x")") + "]}", "limit of 4096");
+  expect_nodes_refused("[1]",
+                       R"({"id": "y", "operator": "Einsum", "attributes": {"equation": "a"}, "inputs": [)" +
+                           repeated(4097, R"("x")") + "]}",
+                       "limit of 4096");
 }
 
 TEST_F(Limits, ListManyFaultsInLinearTime) {
   expect_design_refused(R"("graphs": [{}], "variables": [)" + repeated(9999, R"({{"name": "v{}", "value": 1}})") +
-                            R"(, {"name": "last", "value": "=none"}])", "no variable \"none\"");
-  expect_nodes_refused("[1]", R"({"id": ")" + std::string(100'000, 'n') + R"(", "operator": "Sum", "inputs": [)" +
-                           repeated(100'000, R"("?")") + "]}", "neither an input nor an earlier node");
+                            R"(, {"name": "last", "value": "=none"}])",
+                        "no variable \"none\"");
+  expect_nodes_refused("[1]",
+                       R"({"id": ")" + std::string(100'000, 'n') + R"(", "operator": "Sum", "inputs": [)" +
+                           repeated(100'000, R"("?")") + "]}",
+                       "neither an input nor an earlier node");
 }
 
 TEST_F(Limits, RefuseLoopsWithTooManyTrips) {
@@ -221,18 +229,24 @@ TEST_F(Limits, RefuseLoopsWithTooManyTrips) {
   expect_nodes_refused("[1]", loop("y", R"("count": 10000001)", R"(, "y.trip")"), "a loop that collects");
   expect_nodes_refused("[1]", loop("y", R"("count": 1000000)", "", loop("inner", R"("count": 1000000)")),
                        "with the loops around it");
-  expect_nodes_refused("[1]", R"({"id": "yes", "operator": "Constant", "attributes": {"value": 1}}, )" +
-                           loop("y", R"("while": true)", "", "", "yes"), "its condition is always true");
+  expect_nodes_refused("[1]",
+                       R"({"id": "yes", "operator": "Constant", "attributes": {"value": 1}}, )" +
+                           loop("y", R"("while": true)", "", "", "yes"),
+                       "its condition is always true");
 }
 
 TEST_F(Limits, RefuseOperatorsThatUnrollTooFar) {
   const std::string cause = "limit of 4194304 primitives";
   expect_nodes_refused("[1, 1000000, 1]", R"({"id": "y", "operator": "LSTMLayer", "inputs": ["x"],
-                                              "attributes": {"hidden": 1}})", cause);
+                                              "attributes": {"hidden": 1}})",
+                       cause);
   expect_nodes_refused("[1, 1000000, 1]", R"({"id": "y", "operator": "LinearAttention", "inputs": ["x", "x", "x"],
-                           "attributes": {"q_num_heads": 1, "kv_num_heads": 1, "update_rule": "linear"}})", cause);
-  expect_nodes_refused("[1]", R"({"id": "m", "operator": "Expand", "inputs": ["x"], "attributes": {"shape": [300000, 300000]}},
-                                 {"id": "y", "operator": "Det", "inputs": ["m"]})", cause);
+                           "attributes": {"q_num_heads": 1, "kv_num_heads": 1, "update_rule": "linear"}})",
+                       cause);
+  expect_nodes_refused("[1]",
+                       R"({"id": "m", "operator": "Expand", "inputs": ["x"], "attributes": {"shape": [300000, 300000]}},
+                                 {"id": "y", "operator": "Det", "inputs": ["m"]})",
+                       cause);
 }
 
 }  // namespace

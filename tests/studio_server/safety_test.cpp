@@ -165,5 +165,17 @@ TEST_F(StudioTest, OutlivesBadRequests) {
   EXPECT_EQ(get("session")["recent"].size(), 1);
 }
 
+#ifndef WEFT_SANITIZED
+using SmallStudio = StudioTest;
+
+TEST_F(SmallStudio, RunsInTwoGigabytesOfAddresses) {
+  // As many heaps as glibc would allow on 64 cores.
+  studio.emplace(inside, "ulimit -v 2000000; export MALLOC_ARENA_MAX=512; ");
+  for (int request = 0; request < 40; ++request) EXPECT_TRUE(get("session").contains("version"));
+  EXPECT_EQ(get("devices")[0]["id"], "cpu");
+  EXPECT_EQ(post("run", {{"design", classifier()}, {"fillAtRandom", true}})["outputs"][0]["shape"], Json({1, 3}));
+}
+#endif
+
 }  // namespace
 }  // namespace weft

@@ -14,8 +14,8 @@ using Json = nlohmann::json;
 /// The program's own server, on a free port of the loopback interface.
 class StudioProcess {
  public:
-  explicit StudioProcess(const std::filesystem::path& folder) {
-    const std::string script = "cd '" + folder.string() +
+  explicit StudioProcess(const std::filesystem::path& folder, const std::string& first_commands = "") {
+    const std::string script = first_commands + "cd '" + folder.string() +
                                "' && echo $$ && exec '" WEFT_PROGRAM
                                "' studio --port 0 --no-browser --threads 1 2>/dev/null";
     output_ = popen(script.c_str(), "r");
