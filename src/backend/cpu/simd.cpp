@@ -4,6 +4,7 @@
 #include <Random123/philox.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -14,6 +15,7 @@
 #include <utility>
 
 #include "backend/cpu/cache_lines.h"
+#include "ir/approximations.h"
 #include "ir/shuffle.h"
 
 // All but the targets we want, since each release of Highway adds some. The others would serve few processors, add

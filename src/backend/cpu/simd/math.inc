@@ -45,9 +45,9 @@ HWY_INLINE V sqrt(V x) {
 
 /// Highest power first.
 template <class V>
-HWY_INLINE V polynomial(V x, std::initializer_list<double> coefficients) {
-  V sum = number(x, *coefficients.begin());
-  WEFT_UNROLLED for (const double coefficient : std::span(coefficients).subspan(1)) {
+HWY_INLINE V polynomial(V x, std::span<const double> coefficients) {
+  V sum = number(x, coefficients.front());
+  WEFT_UNROLLED for (const double coefficient : coefficients.subspan(1)) {
     sum = multiply_add(sum, x, number(x, coefficient));
   }
   return sum;
@@ -61,10 +61,11 @@ struct Exponential {
     const V rounder = number(x, 0x1.8p23 + 127);
     const V rounded = multiply_add(x, number(x, std::numbers::log2e), rounder);
     n = subtract(rounded, rounder);
-    // ln 2 in two parts, the first so short that its product is exact.
-    const V rest = multiply_add(n, number(x, 0.693359375 - std::numbers::ln2), multiply_add(n, number(x, -0.693359375), x));
+    const V rest = multiply_add(n, number(x, approximation::excess_of_short_ln2),
+                                multiply_add(n, number(x, -approximation::short_ln2), x));
     // Fitted for |rest| ≤ ln 2 / 2, to a relative error of 1.3e-8.
-    excess = multiply_add(multiply(rest, rest), polynomial(rest, {0.00138825146, 0.00836655741, 0.041667201, 0.166665433, 0.499999981}), rest);
+    constexpr std::array fit{0.00138825146, 0.00836655741, 0.041667201, 0.166665433, 0.499999981};
+    excess = multiply_add(multiply(rest, rest), polynomial(rest, fit), rest);
     biased = hn::BitCast(Tag<std::int32_t>(), rounded);
   }
 
@@ -88,11 +89,11 @@ HWY_INLINE V moderate_expm1(V x) {
 
 template <class V, class T = ElementOf<V>>
 HWY_INLINE V exp(V x) {
-  // At these limits the result has overflowed or is zero, and the exponent still fits in two halves.
   if constexpr (sizeof(T) == 8) {
+    // At this limit the result has overflowed, and the exponent still fits in two halves.
     return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(Tag<T>(), at_most(x, 720)));
   } else {
-    const Exponential parts(at_least(at_most(x, 100), -120));
+    const Exponential parts(at_least(at_most(x, approximation::highest_exponent), approximation::lowest_exponent));
 #if HWY_TARGET == HWY_AVX3
     // With a mask of all lanes, because the plain form makes GCC 12 warn of its own header.
     return V{_mm512_maskz_scalef_ps(0xffff, add(parts.excess, number(x, 1)).raw, parts.n.raw)};
@@ -156,8 +157,7 @@ WEFT_INVERSE(asinh, Asinh, -1e8, 1e8) WEFT_INVERSE(acosh, Acosh, 1, 1e8) WEFT_IN
 
 template <class V>
 HWY_INLINE V tanh(V x) {
-  // The result is 1 to the last bit from 20 on.
-  const V grown = moderate_expm1(at_most(add(abs(x), abs(x)), 40));
+  const V grown = moderate_expm1(at_most(add(abs(x), abs(x)), 2 * approximation::tanh_limit));
   return hn::CopySignToAbs(divide(grown, add(grown, number(x, 2))), x);
 }
 
@@ -166,11 +166,8 @@ HWY_INLINE V erf(V x) {
   if constexpr (sizeof(T) == 8) {
     return guarded(x, x, 0, 0, std::erf);
   } else {
-    // erf(x) = 1 − exp(−x·q(x)), with q fitted on [0, 4] to a relative error of 3.6e-8 in erf. Beyond, erf rounds to 1.
-    const V size = at_most(abs(x), 4);
-    const V minus_q = polynomial(size, {-4.07076372e-05, 0.000380998473, -0.00125174033, -0.000205725055, 0.0193217227,
-                                        -0.102814413, -0.636616496, -1.12837921});
-    return hn::CopySign(moderate_expm1(multiply(size, minus_q)), x);
+    const V size = at_most(abs(x), approximation::erf_limit);
+    return hn::CopySign(moderate_expm1(multiply(size, polynomial(size, approximation::erf_rate))), x);
   }
 }
 
