@@ -50,7 +50,8 @@ class WeightPacker {
           kernel.reads[1].strides[loop] != 1 || kernel.extents[loop] < lanes_)
         continue;
       const Index rows = kernel.turns(place_ == 0 ? LoopRole::column : LoopRole::row);
-      constexpr Index latency = 4;
+      // One row has loops of its own, which keep several sums for each vector.
+      const Index latency = rows == 1 ? 1 : 4;
       return terms * std::max(latency, rows * divide_up(features, lanes_)) < rows * features * (terms / lanes_ + 5);
     }
     return true;
@@ -73,7 +74,23 @@ class WeightPacker {
       for (Access& operand : *operands) operand.strides.push_back(width * operand.strides[across_]);
     }
     add_packed(std::move(panels));
+    alternate_panels(kernels.back());
     if (features % width != 0) add_packed(range_of(kernel, across_, features / width * width, features % width));
+  }
+
+  /// Where one row meets the same weights step after step, every other step takes the panels backwards, and so starts
+  /// with those that are still in the cache. Among workers, each keeps its own panels instead.
+  void alternate_panels(Kernel& kernel) {
+    if (plan_.workers > 1 || kernel.turns(place_ == 0 ? LoopRole::column : LoopRole::row) > 1 ||
+        passes_[kernel.reads[place_].buffer]++ % 2 == 0) {
+      return;
+    }
+    for (auto* operands : {&kernel.reads, &kernel.writes}) {
+      for (Access& operand : *operands) {
+        operand.offset += (kernel.extents.back() - 1) * operand.strides.back();
+        operand.strides.back() *= -1;
+      }
+    }
   }
 
   void add_packed(Kernel kernel) {
@@ -116,6 +133,8 @@ class WeightPacker {
   Plan& plan_;
   /// The copies so far, by what they read. A recurrent layer's steps share one.
   std::map<std::tuple<int, Index, std::vector<Index>, std::vector<Index>>, int> packed_;
+  /// How often each copy has been gone through.
+  std::map<int, int> passes_;
   /// Of the product in hand: which read the weights are, and the loop in the lanes.
   int place_ = 0, across_ = 0;
   DType type_{};

@@ -17,6 +17,10 @@ Shape with_axis_innermost(int rank, int axis) {
   return order;
 }
 
+bool unpools(const Program& program) {
+  return std::ranges::any_of(program.nodes, [](const Node& node) { return is<Unpool, PoolChoice>(node.primitive); });
+}
+
 Access operand_of(const Value& value, const std::vector<Loop>& loops, const auto& move_of) {
   Access operand{value.buffer, value.layout.offset, {}};
   for (const Loop& loop : loops) {
@@ -162,7 +166,9 @@ Shape Values::axis_order(NodeId id, const std::vector<Value>& operands) const {
     const bool is_depthwise = convolve->groups == node.shape[1] && convolve->groups % lanes == 0;
     // Fewer will do beside pooling, which would otherwise take its windows one at a time.
     const bool pools = std::ranges::any_of(program_.nodes, [](const Node& other) { return is<Pool>(other.primitive); });
-    const bool many_channels = is_depthwise || node.shape[1] / convolve->groups * (pools ? 4 : 2) >= lanes;
+    // But in prediction, a wide image does better with its width in the lanes, and is turned round for the pooling.
+    const bool is_wide = node.shape[rank - 1] >= lanes && !unpools(program_);
+    const bool many_channels = is_depthwise || node.shape[1] / convolve->groups * (pools && !is_wide ? 4 : 2) >= lanes;
     if (convolve->finds != Convolve::Finds::filters && many_channels && !machine_.grid)
       return with_axis_innermost(rank, 1);
   } else if (is<Map, Cast, BitCast, Scan, Pool, PoolChoice, Unpool, Pad>(node.primitive)) {
@@ -271,9 +277,18 @@ Value Values::whole_operand(NodeId id, std::size_t place) {
   const NodeId source = program_[id].operands[place];
   if (is<Contract>(program_[id].primitive)) return product_operand(id, place);
   const Value& value = whole_[source];
-  if (placement.row_loop < 0 || !is<Convolve, Pool, PoolChoice>(program_[id].primitive)) return value;
+  if (!is<Convolve, Pool, PoolChoice>(program_[id].primitive)) return value;
   // Windows take vectors from the same axis of all their arrays. The caller's output has its own order, though.
-  const int axis = placement.loops[placement.row_loop].operands[place].axis;
+  int axis = placement.row_loop < 0 ? -1 : placement.loops[placement.row_loop].operands[place].axis;
+  if (const auto* pool = std::get_if<Pool>(&program_[id].primitive); pool != nullptr && placement.row_loop < 0) {
+    // With a stride, the width cannot give them, but the channels can.
+    const Layout& layout = value.layout;
+    const Index lanes = machine_.lanes(program_[id].type);
+    if (!machine_.grid && pool->window.stride.back() > 1 && layout.strides.back() == 1 &&
+        layout.shape[1] * 4 >= lanes && layout.shape[1] > 1 && !unpools(program_)) {
+      axis = 1;
+    }
+  }
   if (axis < 0 || value.layout.strides[axis] <= 1 || output_of_[id] >= 0) return value;
   const auto [copied, is_new] = imports_.try_emplace({source, axis, placement.stage});
   if (is_new) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backend/cpu/cache_lines.h"
+#include "backend/cpu/one_row_routine.h"
 #include "backend/cpu/paired_routine.h"
 #include "backend/cpu/product_frame.h"
 
@@ -357,6 +358,7 @@ class ProductRoutine final : public Routine {
 
 std::unique_ptr<Routine> make_routine(const ProductBody& body, const Kernel& kernel, const Plan& plan,
                                       const Simd& simd) {
+  if (auto one_row = make_one_row_routine(body, kernel, plan, simd)) return one_row;
   if (auto paired = make_paired_routine(body, kernel, plan, simd)) return paired;
   return std::make_unique<ProductRoutine>(body, kernel, plan, simd);
 }

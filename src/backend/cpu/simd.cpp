@@ -48,6 +48,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "backend/cpu/simd/distances.inc"
 #include "backend/cpu/simd/fold.inc"
 #include "backend/cpu/simd/numbered.inc"
+#include "backend/cpu/simd/one_row.inc"
 #include "backend/cpu/simd/product.inc"
 #include "backend/cpu/simd/sequence.inc"
 #include "backend/cpu/simd/window.inc"
@@ -75,6 +76,7 @@ FloatLoops float_loops() {
       .outer = {outer<T, 1>, outer<T, 2>, outer<T, 3>, outer<T, 4>, outer<T, 5>, outer<T, 6>},
       .dot = dot_loops<T, false>(std::make_integer_sequence<int, dot_rows(registers)>{}),
       .lanewise = dot_loops<T, true>(std::make_integer_sequence<int, dot_rows(registers)>{}),
+      .one_row = one_row_loops<T>(std::make_integer_sequence<int, most_one_row_vectors>{}),
       .window = window<T>,
   };
 }

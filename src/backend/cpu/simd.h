@@ -134,6 +134,21 @@ struct PairedLoops {
   bool checks_each_line = true;
 };
 
+/// result[column] = Σ row[term]·weights[term][column], for a few vectors of columns.
+struct OneRowPanel {
+  Index terms, row_stride, weights_stride;
+  /// How many lanes of the last vector are columns. The weights can be read to its end.
+  Index last_lanes;
+  bool rectifies;
+};
+
+/// Enough sums in flight for any processor, and half of AVX2's registers.
+constexpr int most_one_row_vectors = 8;
+
+/// `bias` may be null.
+using OneRowLoop = void (*)(const OneRowPanel& panel, const std::byte* row, const std::byte* weights,
+                            const std::byte* bias, std::byte* result);
+
 /// A block of windows. Along a row the arrays are contiguous.
 struct WindowTask {
   std::byte* large;
@@ -179,6 +194,8 @@ struct FloatLoops {
   /// and the dot form has its vectors along the terms. The lanewise form has a separate product in each lane.
   std::array<ProductLoop, most_outer_rows> outer;
   std::array<ProductLoop, most_dot_rows> dot, lanewise;
+  /// By the number of vectors, less one.
+  std::array<OneRowLoop, most_one_row_vectors> one_row;
   void (*window)(const WindowTask&);
 };
 
