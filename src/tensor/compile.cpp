@@ -299,7 +299,10 @@ class CompiledFunction::Replays {
       return results_;
     }
     Replay& replay = replay_for(arguments);
-    // The arguments may be the last results, so those stay until the run is over.
+    // The last results stay until the run is over if they are its arguments. Otherwise their memory can serve again,
+    // which may still be in the cache.
+    const auto is_argument = [&](const Tensor& result) { return &result == arguments.data(); };
+    if (std::ranges::none_of(results_, is_argument)) results_.clear();
     next_results_.clear();
     replay.run(arguments, next_results_);
     std::swap(results_, next_results_);

@@ -3,14 +3,12 @@
 #include <algorithm>
 
 #include "backend/cpu/cache_lines.h"
-#include "backend/cpu/nest.h"
+#include "backend/cpu/strips.h"
 
 namespace weft::cpu {
 namespace {
 
 constexpr std::size_t distance_write = 2;
-// A larger result would leave the caches before it is read, so it had better not enter them.
-constexpr Index cached_result_bytes = Index{32} << 20;
 
 /// Whether the body is Σ (x − y)² of its two reads, in either spelling.
 bool sums_squared_differences(const MapBody& body) {

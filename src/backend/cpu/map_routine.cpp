@@ -1,5 +1,8 @@
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 
+#include "backend/cpu/cache_lines.h"
 #include "backend/cpu/distance_routine.h"
 #include "backend/cpu/routine.h"
 #include "backend/cpu/strip_steps.h"
@@ -99,7 +102,7 @@ class MapRoutine final : public Routine {
  public:
   MapRoutine(const MapBody& body, const Kernel& kernel, const Plan& plan, const Simd& simd)
       : sizes_(element_sizes(kernel, plan)),
-        strips_(body, kernel),
+        strips_(body, kernel, plan),
         steps_(write_steps(body, kernel, plan, strips_, simd)),
         walk_(strips_.outer, sizes_) {}
 
@@ -107,27 +110,39 @@ class MapRoutine final : public Routine {
 
   void run(const Call& call) const override {
     call.operands[sizes_.size()] = call.scratch;
-    walk_.run(call.operands, [&](AxisSet moved) {
-      const Index height = strips_.height;
-      const Index width = strips_.width;
-      if (strips_.is_one_strip()) return run_steps({call, height, width, moved});
-      Index row = 0;
-      for (; row < strips_.rows.extent; row += height) {
-        Index column = 0;
-        for (; column < strips_.columns.extent; column += width) {
-          run_steps({call, std::min(height, strips_.rows.extent - row),
-                     std::min(width, strips_.columns.extent - column),
-                     moved | (row > 0 ? Strips::later_rows : 0) | (column > 0 ? Strips::later_columns : 0)});
-          advance(call, strips_.columns, width);
-        }
-        advance(call, strips_.columns, -column);
-        advance(call, strips_.rows, height);
-      }
-      advance(call, strips_.rows, -row);
-    });
+    if (strips_.is_one_strip()) {
+      return walk_.run(call.operands, [&](AxisSet moved) { run_steps({call, strips_.height, strips_.width, moved}); });
+    }
+    walk_.run(call.operands, [&](AxisSet moved) { run_plane(call, moved); });
+    if (strips_.streamed >= 0) hwy::FlushStream();
   }
 
  private:
+  void run_plane(const Call& call, AxisSet moved) const {
+    const Index height = strips_.height;
+    Index row = 0;
+    for (; row < strips_.rows.extent; row += height) {
+      Index column = 0;
+      for (Index width = first_width(call); column < strips_.columns.extent; width = strips_.width) {
+        run_steps({call, std::min(height, strips_.rows.extent - row), std::min(width, strips_.columns.extent - column),
+                   moved | (row > 0 ? Strips::later_rows : 0) | (column > 0 ? Strips::later_columns : 0)});
+        advance(call, strips_.columns, width);
+        column += width;
+      }
+      advance(call, strips_.columns, -column);
+      advance(call, strips_.rows, height);
+    }
+    advance(call, strips_.rows, -row);
+  }
+
+  /// A cache line that two strips share could not be streamed.
+  Index first_width(const Call& call) const {
+    if (strips_.streamed < 0) return strips_.width;
+    const auto past_line =
+        static_cast<Index>(reinterpret_cast<std::uintptr_t>(call.operands[strips_.streamed]) % cache_line);
+    return strips_.width - past_line / sizes_[strips_.streamed];
+  }
+
   void run_steps(const Strip& strip) const {
     for (const auto& step : steps_.steps) std::visit(strip, step);
   }

@@ -6,6 +6,7 @@
 
 #include "backend/cpu/cache_lines.h"
 #include "backend/cpu/element_loops.h"
+#include "backend/cpu/idle_casts.h"
 #include "backend/cpu/scalar_loops.h"
 
 namespace weft::cpu {
@@ -13,6 +14,7 @@ namespace {
 
 // A load waits for an earlier store to the same place in another page, so registers are not a page apart.
 constexpr Index register_stride = register_bytes + 320;
+constexpr Index own_cache_bytes = 1 << 20;
 constexpr Strides register_strides{Strips::packed, 1};
 
 /// Where an instruction's value is while a strip is worked on.
@@ -39,12 +41,13 @@ class StepWriter {
   StripSteps write() {
     find_uses();
     if (plan_.workers > 1 && !is_long_pass()) claim_operands();
+    if (strips_.streamed >= 0) fetch_reads_ahead();
     std::vector<std::vector<int>> ends_after(held_.size());
     for (int value = 0; value < std::ssize(held_); ++value) ends_after[last_use_[value]].push_back(value);
     for (int value = 0; value < std::ssize(held_); ++value) {
       if (body_.instructions[value].kind == Instruction::Kind::read) {
         read(value);
-      } else if (!is_only_checked_for_finiteness(value)) {
+      } else if (!is_only_checked_for_finiteness(value) && is_used(value)) {
         compute(value);
       }
       for (const MapBody::Check& check : body_.checks) {
@@ -94,6 +97,7 @@ class StepWriter {
 
   /// Whether a write goes straight to memory, where the workers that read it next will find it.
   bool streams(int write) const {
+    if (first_write_ + write == strips_.streamed) return true;
     const Buffer& buffer = buffer_of(first_write_ + write);
     return buffer.is_published && is_floating(buffer.type) && size_of(buffer.type) >= 4 &&
            !body_.results[write].reduction && strips_.strides_of(first_write_ + write).column == 1;
@@ -102,7 +106,6 @@ class StepWriter {
   /// Through arrays that outgrow the workers' own caches, the processor fetches ahead better by itself. But weights
   /// that are updated lie in other workers' caches.
   bool is_long_pass() const {
-    constexpr Index own_cache_bytes = 1 << 20;
     if (kernel_.is_tiled() || plan_.writes_to(kernel_, Buffer::Kind::input)) return false;
     Index most_bytes = 0;
     for (int number = 0; number < registers_base_; ++number) {
@@ -131,6 +134,24 @@ class StepWriter {
     }
   }
 
+  /// Streaming stores hold the processor up, and with it its own fetching ahead.
+  void fetch_reads_ahead() {
+    constexpr Index distance = 4096;
+    const auto fetch = [](std::byte* start, Index bytes) {
+      for (Index at = 0; at < bytes; at += cache_line) {
+        __builtin_prefetch(start + at, 0, 2);
+        // GCC drops a function that only prefetches.
+        asm volatile("");
+      }
+    };
+    for (int number = 0; number < first_write_; ++number) {
+      const Buffer& buffer = buffer_of(number);
+      const auto size = static_cast<Index>(size_of(buffer.type));
+      if (strips_.is_run(strips_.strides_of(number)) && buffer.elements * size > own_cache_bytes)
+        add(ClaimStep{fetch, {number, distance}, strips_.strides_of(number), size});
+    }
+  }
+
   Held new_register(Strides strides = register_strides) {
     if (free_registers_.empty()) {
       free_registers_.push_back({registers_base_, result_.scratch_bytes});
@@ -149,6 +170,10 @@ class StepWriter {
   Held operand(int number) const { return {{number}, strips_.strides_of(number)}; }
   DType type_of(int value) const { return body_.instructions[value].type; }
   bool is_result(int value) const { return std::ranges::count(body_.results, value, &MapBody::Result::value) > 0; }
+  bool is_used(int value) const {
+    return last_use_[value] > value || is_result(value) ||
+           std::ranges::count(body_.checks, value, &MapBody::Check::value) > 0;
+  }
 
   template <class Step>
   void add(Step step) {
@@ -346,7 +371,7 @@ class StepWriter {
 
 StripSteps write_steps(const MapBody& body, const Kernel& kernel, const Plan& plan, const Strips& strips,
                        const Simd& simd) {
-  return StepWriter(body, kernel, plan, strips, simd).write();
+  return StepWriter(bypassing_idle_casts(body), kernel, plan, strips, simd).write();
 }
 
 }  // namespace weft::cpu

@@ -65,7 +65,7 @@ struct FoldStep {
   bool to_partial;
 };
 
-/// Brings an operand's cache lines from the other workers, all at once.
+/// Brings an operand's cache lines from the other workers or from memory, all at once.
 struct ClaimStep {
   void (*claim)(std::byte* start, Index bytes);
   Place place;

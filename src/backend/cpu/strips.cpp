@@ -33,15 +33,41 @@ bool bring_transposed_axis_inwards(std::vector<Axis>& axes, const Axis& columns)
   return false;
 }
 
+/// A plain store would first fetch the line that it overwrites, which is a third of a sum's traffic with memory.
+int write_to_stream(const Kernel& kernel, const Plan& plan, const Axis& columns) {
+  // Where strips start would change a sum's rounding.
+  if (kernel.is_tiled() || kernel.team >= 0 || kernel.folded_write() != nullptr) return -1;
+  for (std::size_t write = 0; write < kernel.writes.size(); ++write) {
+    const Buffer& buffer = plan.buffer_of(kernel.writes[write]);
+    const auto size = static_cast<Index>(size_of(buffer.type));
+    const std::size_t operand = kernel.reads.size() + write;
+    if (size >= 4 && buffer.elements * size > cached_result_bytes && columns.extent * size >= register_bytes &&
+        columns.strides[operand] == 1 &&
+        std::ranges::count(kernel.reads, kernel.writes[write].buffer, &Access::buffer) == 0) {
+      return static_cast<int>(operand);
+    }
+  }
+  return -1;
+}
+
 }  // namespace
 
-Strips::Strips(const MapBody& body, const Kernel& kernel) : outer(nest_of(kernel, leading_operand(kernel))) {
+Strips::Strips(const MapBody& body, const Kernel& kernel, const Plan& plan)
+    : outer(nest_of(kernel, leading_operand(kernel))) {
   const std::size_t operands = kernel.reads.size() + kernel.writes.size();
   columns = take_innermost(outer, operands);
   const bool transposes = bring_transposed_axis_inwards(outer, columns);
   rows = take_innermost(outer, operands);
   height = rows.extent;
   width = columns.extent;
+  if (!transposes) streamed = write_to_stream(kernel, plan, columns);
+  if (streamed >= 0) {
+    // In strips this short, memory takes one's stores while the next is being read.
+    constexpr Index streamed_elements = 256;
+    height = 1;
+    width = streamed_elements;
+    return;
+  }
   const bool is_one_read = body.instructions.size() == 1 && body.results.size() == 1 && body.checks.empty();
   // A plain copy from one buffer to another needs no register.
   if (is_one_read && !body.results[0].reduction && kernel.reads[0].buffer != kernel.writes[0].buffer) return;

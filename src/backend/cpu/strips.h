@@ -9,10 +9,12 @@ namespace weft::cpu {
 
 /// How many bytes of one value a strip holds. A few such registers fit the first-level cache.
 constexpr Index register_bytes = 4096;
+/// A larger result would leave the caches before it is read, so it had better not enter them.
+constexpr Index cached_result_bytes = Index{32} << 20;
 
 /// A map kernel's two innermost loops, cut into strips.
 struct Strips {
-  Strips(const MapBody& body, const Kernel& kernel);
+  Strips(const MapBody& body, const Kernel& kernel, const Plan& plan);
 
   /// A row stride that stands for the strip's width, which is how a register's rows lie.
   static constexpr Index packed = -1;
@@ -29,6 +31,8 @@ struct Strips {
   std::vector<Axis> outer;
   Axis rows, columns;
   Index height, width;
+  /// The operand of a write that goes past the caches, in strips that start on its cache lines; or −1.
+  int streamed = -1;
 };
 
 }  // namespace weft::cpu
