@@ -246,6 +246,19 @@ class Bands {
   std::set<Index> begun_;
 };
 
+/// The float32 arrays that are rounded to whole numbers, as an integer convolution's sums are. Those must be exact.
+std::set<int> rounded_buffers(const std::vector<Kernel>& kernels) {
+  std::set<int> rounded;
+  for (const Kernel& kernel : kernels) {
+    const auto* map = std::get_if<MapBody>(&kernel.body);
+    if (map == nullptr) continue;
+    const Instruction& last = map->instructions.back();
+    if (last.kind == Instruction::Kind::apply && last.function == Function::round && last.type == DType::float32)
+      rounded.insert(kernel.reads[0].buffer);
+  }
+  return rounded;
+}
+
 }  // namespace
 }  // namespace winograd
 
@@ -256,8 +269,10 @@ std::vector<Kernel> transform_convolutions(std::vector<Kernel> kernels, const Ma
     return kernels;
   std::vector<Kernel> result;
   winograd::Bands::Weights known;
+  const std::set<int> rounded = winograd::rounded_buffers(kernels);
   for (Kernel& kernel : kernels) {
-    if (std::optional<winograd::Choice> choice = winograd::choose_cuts(kernel, machine, plan)) {
+    std::optional<winograd::Choice> choice = winograd::choose_cuts(kernel, machine, plan);
+    if (choice && !rounded.contains(kernel.writes[0].buffer)) {
       winograd::Bands(kernel, std::move(*choice), machine, plan, result).add(known);
     } else {
       result.push_back(std::move(kernel));

@@ -68,16 +68,44 @@ Tensor requantized(std::string_view caller, const Tensor& sums, const Tensor& fi
                        zero_point.defined() ? zero_point.dtype() : DType::uint8);
 }
 
+/// Into how many runs of channels to cut a convolution of bytes, so that each is exact in float32, which is twice as
+/// fast as float64. None, if they would be too many.
+Index float32_parts(const Shape& filters) {
+  constexpr Index most_terms = (Index{1} << 24) / (Index{255} * 255);
+  constexpr Index most_parts = 32;
+  const Index channels_each = most_terms / std::max<Index>(filters.from(2).elements(), 1);
+  const Index parts = channels_each > 0 ? divide_up(filters[1], channels_each) : 0;
+  return parts <= most_parts ? parts : 0;
+}
+
 Tensor window_sums(std::string_view caller, const Tensor& x, const Tensor& filters, const Tensor& x_zero_point,
                    const Tensor& filter_zero_point, const ConvolutionOptions& options) {
   if (x.rank() < 3 || filters.rank() != x.rank()) {
     fail("{}: input {} and filters {} need the same number of axes, at least three", caller, x.shape(),
          filters.shape());
   }
+  const auto factor = [&](const Tensor& values, const Tensor& zero_point, int axis) {
+    return centred(caller, values, per_place(caller, zero_point, values.shape(), axis));
+  };
+  const Index channels = filters.size(1);
+  const bool has_bytes = size_of(x.dtype()) == 1 && size_of(filters.dtype()) == 1;
+  const bool may_cut = x.device().is_host() && has_bytes && options.groups == 1 && x.size(1) == channels;
+  const Index parts = may_cut ? float32_parts(filters.shape()) : 0;
+  Tensor total;
+  for (Index part = 0; part < parts; ++part) {
+    const auto own = [&](const Tensor& values, const Tensor& zero_point, int axis) {
+      const Tensor run = values.slice(1, channels * part / parts, channels * (part + 1) / parts);
+      return factor(run, zero_point, axis).values.to(DType::float32);
+    };
+    const Tensor cells = own(x, x_zero_point, -1);
+    // Rounding changes nothing here, but tells the compiler that the sums must stay exact.
+    const Tensor sums = round(convolution(cells, own(filters, filter_zero_point, 0), options)).to(DType::int32);
+    total = part == 0 ? sums : total + sums;
+  }
+  if (parts > 0) return total;
   // A GPU's library may convolve by a transform that rounds along the way, which float64 leaves room for.
   const DType least = x.device().is_host() ? DType::float32 : widest_type(x.device());
-  return exact_product(caller, centred(caller, x, per_place(caller, x_zero_point, x.shape(), -1)),
-                       centred(caller, filters, per_place(caller, filter_zero_point, filters.shape(), 0)),
+  return exact_product(caller, factor(x, x_zero_point, -1), factor(filters, filter_zero_point, 0),
                        filters.shape().from(1).elements(), [&](const Tensor& cells, const Tensor& weights) {
                          return round(convolution(cells.to(promote(cells.dtype(), least)), weights, options));
                        });
