@@ -126,6 +126,14 @@ class Fuser {
       // Two readers of one tile save a pass over it. Whole arrays are left apart, so that they can run side by side.
       if (plan_.buffer_of(read).kind == Buffer::Kind::tile) consider_last(readers_[read.buffer]);
     }
+    // So do two parts of one array that are made of the same elements, as a rotation's are.
+    for (const Access& write : kernels_[position].writes) {
+      const auto next = writers_[write.buffer].lower_bound(position);
+      if (!on_grid_ && plan_.buffer_of(write).is_written_in_parts && next != writers_[write.buffer].begin() &&
+          std::ranges::is_permutation(kernels_[*std::prev(next)].reads, kernels_[position].reads)) {
+        candidates.insert(*std::prev(next));
+      }
+    }
     for (const int earlier : candidates) {
       if (!fit_together(kernels_[earlier], kernels_[position]) || holds_up_readers(earlier, position)) continue;
       const bool follows_checks = earlier > last_check_ || !plan_.writes_to(kernels_[position], Buffer::Kind::input);

@@ -126,6 +126,22 @@ void forget_rows(Placements& placements) {
   for (Placement& placement : placements.nodes) placement.row_loop = -1;
 }
 
+/// Whether the only layers are convolutions, of which none takes what another gave. Turning their arrays round, and
+/// back, then costs more than a part of a vector of rows can repay.
+bool has_lone_convolutions(const Program& program) {
+  std::vector<bool> follows_one;
+  for (const Node& node : program.nodes) {
+    const bool follows = std::ranges::any_of(node.operands, [&](NodeId operand) { return follows_one[operand]; });
+    const auto* convolve = std::get_if<Convolve>(&node.primitive);
+    if (is<Contract, Pool, PoolChoice, Unpool>(node.primitive) ||
+        (convolve != nullptr && (follows || convolve->finds != Convolve::Finds::y))) {
+      return false;
+    }
+    follows_one.push_back(follows || convolve != nullptr);
+  }
+  return true;
+}
+
 void tile_for_workers(const Program& program, const RowAxis& row_axis, const Machine& machine, double cycles,
                       Placements& placements) {
   const Index lanes = machine.lanes(row_axis.type);
@@ -135,6 +151,7 @@ void tile_for_workers(const Program& program, const RowAxis& row_axis, const Mac
     // Rows that end in part of a vector fill the lanes only beside an image's width.
     const auto slides = [](const Node& node) { return is<Convolve, Pool, PoolChoice, Unpool>(node.primitive); };
     if (row_axis.rows % lanes != 0 && std::ranges::none_of(program.nodes, slides)) forget_rows(placements);
+    if (row_axis.rows < lanes && has_lone_convolutions(program)) forget_rows(placements);
     return;
   }
   placements.tiling = tiling;

@@ -11,13 +11,25 @@ bool reads_only_fixed(const Kernel& kernel, const Plan& plan) {
   return std::ranges::all_of(kernel.reads, [&](const Access& read) { return plan.buffer_of(read).is_fixed; });
 }
 
-/// One that gives more than it reads would take more memory than keeping its result is worth.
+bool fills(const Kernel& kernel, const Plan& plan) {
+  return kernel.is_copy() && plan.buffer_of(kernel.reads[0]).kind == Buffer::Kind::constant;
+}
+
+/// One that gives more than it reads would take more memory than keeping its result is worth. But a table of positions
+/// takes many steps, after which every worker reads it.
 bool could_be_kept(const Kernel& kernel, const Plan& plan) {
-  if (!std::holds_alternative<MapBody>(kernel.body) || kernel.is_tiled() || kernel.can_fault()) return false;
+  constexpr Index most_positions = 1 << 20;
+  const bool counts = std::holds_alternative<NumberedBody>(kernel.body) && kernel.reads.empty();
+  if (!(counts || std::holds_alternative<MapBody>(kernel.body)) || kernel.is_tiled() || kernel.can_fault() ||
+      !reads_only_fixed(kernel, plan)) {
+    return false;
+  }
+  const Buffer& result = plan.buffer_of(kernel.writes[0]);
   const auto is_as_large = [&](const Access& read) {
     return elements_met(kernel, read) >= elements_met(kernel, kernel.writes[0]);
   };
-  return reads_only_fixed(kernel, plan) && std::ranges::any_of(kernel.reads, is_as_large);
+  const bool is_table = is_integer(result.type) && result.elements <= most_positions && !fills(kernel, plan);
+  return is_table || std::ranges::any_of(kernel.reads, is_as_large);
 }
 
 }  // namespace

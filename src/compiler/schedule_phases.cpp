@@ -33,6 +33,22 @@ Index elements_divided(const Kernel& kernel, int loop) {
   return std::max(elements, elements_met(kernel, kernel.writes[0]) / 8);
 }
 
+/// A scatter of single elements has no loop to divide. Into a large table, each worker goes through all the indices and
+/// takes those of its own range, which it has just filled and will read next. They divide a loop that moves nothing.
+void divide_table(Kernel& kernel, Index parts, const Plan& plan) {
+  constexpr Index least_bytes = 512 << 10;
+  const auto* indexed = std::get_if<IndexedBody>(&kernel.body);
+  if (indexed == nullptr || !indexed->scatters || kernel.divisible != 0 || parts == 1 ||
+      indexed->size * static_cast<Index>(size_of(plan.buffer_of(kernel.writes[0]).type)) < least_bytes) {
+    return;
+  }
+  kernel.divided = static_cast<int>(kernel.extents.size());
+  kernel.parts = static_cast<int>(parts);
+  kernel.extents.push_back(parts);
+  for (Access& read : kernel.reads) read.strides.push_back(0);
+  kernel.writes[0].strides.push_back(0);
+}
+
 void divide(Kernel& kernel, double worthwhile_parts, const Plan& plan) {
   if (plan.writes_to(kernel, Buffer::Kind::partial)) {
     kernel.divided = std::countr_zero(kernel.divisible);
@@ -57,6 +73,7 @@ void divide(Kernel& kernel, double worthwhile_parts, const Plan& plan) {
     kernel.divided = loop;
     kernel.parts = static_cast<int>(std::min(parts, granules));
   }
+  divide_table(kernel, parts, plan);
 }
 
 /// When and by whom the largest of the arrays that a kernel reads from its own stage was written.
@@ -146,6 +163,14 @@ void schedule_whole(std::span<Kernel> kernels, const Machine& machine, Plan& pla
   std::ranges::move(phases, std::back_inserter(plan.phases));
 }
 
+/// Whether a kernel turns a large array of bytes into floats for tiles, all of which read it, as in an integer product.
+bool is_converted_factor(const Kernel& kernel, const Plan& plan) {
+  constexpr Index least_elements = 1 << 16;
+  return plan.tiling.workers > 1 && std::holds_alternative<MapBody>(kernel.body) && kernel.writes.size() == 1 &&
+         size_of(plan.buffer_of(kernel.reads[0]).type) == 1 &&
+         plan.buffer_of(kernel.writes[0]).elements >= least_elements;
+}
+
 /// Finds the weights that a worker reads and another updates, and the tiles that are collected for all workers.
 void mark_published(Plan& plan) {
   // A smaller array would gain less than memory's delay costs.
@@ -159,7 +184,8 @@ void mark_published(Plan& plan) {
     for (const Kernel& kernel : phase.kernels) {
       for (const Access& write : kernel.writes) {
         const Buffer::Kind kind = plan.buffer_of(write).kind;
-        if (kind == Buffer::Kind::input || (phase.tiled && kind == Buffer::Kind::shared))
+        if (kind == Buffer::Kind::input ||
+            (kind == Buffer::Kind::shared && (phase.tiled || is_converted_factor(kernel, plan))))
           written_cuts[write.buffer] = cut_of(kernel, write);
       }
     }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
 
 #include "compiler/buffer_uses.h"
@@ -11,9 +12,16 @@ namespace {
 
 // For each worker. Smaller arrays stay in the last-level cache, from which a pass fetches while it computes.
 constexpr Index large_array_bytes = 4 << 20;
+// But the steps that make a gather's positions, or take its results, are too quick to hide any fetching.
+constexpr Index large_gather_bytes = 512 << 10;
 constexpr Index row_slice_bytes = 64 << 10;
 // Each slice is a kernel of its own, so this bounds the size of a plan.
 constexpr Index most_row_slices = 256;
+
+bool is_gather(const Kernel& kernel) {
+  const auto* indexed = std::get_if<IndexedBody>(&kernel.body);
+  return indexed != nullptr && !indexed->scatters;
+}
 
 /// Neighbouring kernels that each have a loop over the same rows.
 struct RowRun {
@@ -30,7 +38,11 @@ struct RowRun {
 
 class RowSlicer {
  public:
-  RowSlicer(const std::vector<Kernel>& kernels, Plan& plan) : plan_(plan), uses_(count_buffer_uses(kernels, plan)) {}
+  RowSlicer(const std::vector<Kernel>& kernels, Plan& plan) : plan_(plan), uses_(count_buffer_uses(kernels, plan)) {
+    for (const Kernel& kernel : kernels) {
+      if (is_gather(kernel)) gathered_.insert(kernel.writes[0].buffer);
+    }
+  }
 
   std::size_t operator()(std::span<const Kernel> rest, std::vector<Kernel>& result) {
     const RowRun run = run_from(rest);
@@ -40,13 +52,16 @@ class RowSlicer {
 
  private:
   Index size_in(int buffer) const { return static_cast<Index>(size_of(plan_.buffers[buffer].type)); }
-  bool is_large(int buffer) const {
-    return plan_.buffers[buffer].elements * size_in(buffer) > large_array_bytes * plan_.workers;
+  bool is_large(int number) const {
+    const Buffer& buffer = plan_.buffers[number];
+    const bool serves_gather = buffer.kind == Buffer::Kind::shared && !buffer.is_kept &&
+                               (buffer.type == DType::int64 || gathered_.contains(number));
+    return buffer.elements * size_in(number) > (serves_gather ? large_gather_bytes : large_array_bytes) * plan_.workers;
   }
 
   bool could_join(const Kernel& kernel) const {
-    return std::holds_alternative<MapBody>(kernel.body) && !kernel.is_tiled() && kernel.stage != preparing_stage &&
-           kernel.team < 0 && !plan_.writes_to(kernel, Buffer::Kind::input) &&
+    return (std::holds_alternative<MapBody>(kernel.body) || is_gather(kernel)) && !kernel.is_tiled() &&
+           kernel.stage != preparing_stage && kernel.team < 0 && !plan_.writes_to(kernel, Buffer::Kind::input) &&
            !plan_.writes_to(kernel, Buffer::Kind::partial);
   }
 
@@ -59,10 +74,11 @@ class RowSlicer {
     for (const auto* operands : {&kernel.reads, &kernel.writes}) {
       for (const Access& operand : *operands) {
         RowRun::Array& array = longer.arrays[operand.buffer];
-        const Index length = turn_length(kernel, loop, operand);
+        const bool is_table = is_gather(kernel) && &operand == kernel.reads.data();
+        const Index length = is_table ? 0 : turn_length(kernel, loop, operand);
         array.row_length = array.uses++ == 0 || length == array.row_length ? length : 0;
         array.is_written = array.is_written || operands == &kernel.writes;
-        if (array.row_length == 0 && (array.is_written || is_large(operand.buffer))) return false;
+        if (array.row_length == 0 && (array.is_written || (!is_table && is_large(operand.buffer)))) return false;
       }
     }
     longer.rows = rows;
@@ -121,6 +137,7 @@ class RowSlicer {
 
   Plan& plan_;
   std::vector<int> uses_;
+  std::set<int> gathered_;
 };
 
 }  // namespace

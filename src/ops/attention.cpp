@@ -182,8 +182,9 @@ Tensor rotary_embedding(const Tensor& x, const Tensor& cosines, const Tensor& si
   const Tensor sine = angles_for(heads, sines, options.positions, pairs);
   const Tensor first = options.interleaved ? heads.slice(3, 0, turned, 2) : heads.slice(3, 0, pairs);
   const Tensor second = options.interleaved ? heads.slice(3, 1, turned, 2) : heads.slice(3, pairs, turned);
-  Tensor result = stack({cosine * first - sine * second, sine * first + cosine * second}, options.interleaved ? 4 : 3)
-                      .reshape({heads.size(0), heads.size(1), heads.size(2), turned});
+  Tensor result =
+      stack({cosine * first - sine * second, multiply_add(sine, first, cosine * second)}, options.interleaved ? 4 : 3)
+          .reshape({heads.size(0), heads.size(1), heads.size(2), turned});
   if (turned < size) result = concatenate({result, heads.slice(3, turned, size)}, 3);
   return with_rank(result, x.rank()).to(type);
 }

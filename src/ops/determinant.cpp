@@ -3,6 +3,7 @@
 #include "core/fail.h"
 #include "ops/entry.h"
 #include "ops/operands.h"
+#include "ops/positions.h"
 #include "ops/unrolling.h"
 #include "tensor/primitives.h"
 #include "weft/ops/arithmetic.h"
@@ -17,7 +18,7 @@ namespace {
 
 /// Gaussian elimination of a batch of matrices, with pivots from their first `size` rows and columns. Each pivot is the
 /// largest element left, so one is zero only when all that follow are. Masks stand in for swaps, which would differ
-/// from matrix to matrix. The rows and columns are axes 1 and 2, and the batch is the first axis or the last.
+/// from matrix to matrix. The matrices are [batch, rows, columns, 1].
 struct Elimination {
   Elimination(Tensor matrices, Index size) {
     const Tensor across = Tensor::arange(matrices.size(2)).unsqueeze(1);
@@ -77,6 +78,48 @@ Tensor cofactors(const Tensor& matrices) {
                              "bjk", "bij");
 }
 
+/// Of matrices [groups, size, size, batch], as [groups, 1, 1, batch]. The value needs only a pivot from each column, so
+/// each step can leave a smaller matrix.
+Tensor product_of_pivots(Tensor matrices) {
+  const Index size = matrices.size(1);
+  const Tensor numbers = positions_from(matrices, 0, size).to(matrices.dtype()).reshape({size, 1, 1});
+  // In float32 the product could overflow on its way.
+  const DType wide = widest_type(matrices.device());
+  Tensor product = primitive::scalar(1, matrices).to(wide);
+  for (Index left = size; left > 1; --left) {
+    const auto first = [](const Tensor& x, int axis) { return x.slice(axis, 0, 1); };
+    const auto rest = [&](const Tensor& x, int axis) { return x.slice(axis, 1, left); };
+    const Tensor down = numbers.slice(0, 0, left);
+    const Tensor merits = abs(first(matrices, 2));
+    const Tensor best = max(merits, 1, {.keep_dims = true});
+    const Tensor place = min(where(merits < best, left, down), 1, {.keep_dims = true});
+    const Tensor row = sum(where(equal(down, place), matrices, 0), 1, {.keep_dims = true});
+    const Tensor pivot = first(row, 2);
+    product = product * where(place, -pivot, pivot).to(wide);
+    // The first row takes the chosen one's place.
+    const Tensor is_chosen = equal(rest(down, 0), place);
+    const auto swapped = [&](const Tensor& x) { return where(is_chosen, first(x, 1), rest(x, 1)); };
+    const Tensor divisor = where(pivot, -pivot, 1);
+    const Tensor factors = swapped(first(matrices, 2)) / divisor;
+    matrices = multiply_add(factors, rest(row, 2), swapped(rest(matrices, 2)));
+  }
+  return (product * matrices.to(wide)).to(matrices.dtype());
+}
+
+/// Vectors run along the last axis, so the batch goes there if it is longer than the rows. Workers divide the first.
+Tensor determinants_of(const Tensor& matrices) {
+  const Index count = matrices.size(0);
+  const Index size = matrices.size(1);
+  if (count <= size) return product_of_pivots(matrices.unsqueeze(3)).squeeze(3);
+  constexpr Index most_in_group = 512;
+  const Index groups = count < most_in_group ? 1 : round_up(divide_up(count, most_in_group), 2);
+  const Index each = divide_up(count, groups);
+  const Tensor grouped =
+      primitive::pad(matrices, {0, 0, 0}, {groups * each - count, 0, 0}).reshape({groups, each, size, size});
+  // A capture lays out a concatenation in row-major order, but leaves `contiguous` to its own choice.
+  return product_of_pivots(concatenate({grouped.permute({0, 2, 3, 1})})).reshape({-1, 1, 1}).slice(0, 0, count);
+}
+
 }  // namespace
 
 Tensor determinant(const Tensor& x) {
@@ -92,14 +135,7 @@ Tensor determinant(const Tensor& x) {
       return primitive::reduce(Reduction::product, wide, axis_bit(x.rank() - 1) | axis_bit(x.rank() - 2))
           .reshape(batch);
     const Tensor matrices = wide.reshape({batch.elements(), size, size});
-    const Tensor value = without_gradients([&] {
-      // Vectors run along the last axis, so the batch goes there if it is longer than the rows.
-      // A capture lays out a concatenation in row-major order, but leaves `contiguous` to its own choice.
-      const Tensor stack = matrices.unsqueeze(3);
-      const Elimination steps(batch.elements() > size ? concatenate({stack.permute({3, 1, 2, 0})}) : stack, size);
-      const Tensor products = steps.sign * primitive::reduce(Reduction::product, steps.pivots, axis_bit(1));
-      return products.to(wide.dtype()).reshape({batch.elements(), 1, 1});
-    });
+    const Tensor value = without_gradients([&] { return determinants_of(matrices); });
     const auto rule = [](const Tensor& upstream, const Tensors& saved) {
       return Tensors{upstream * cofactors(saved[0])};
     };

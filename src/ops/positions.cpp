@@ -53,7 +53,11 @@ Tensor checked_positions(const Tensor& positions, const Tensor& last, const std:
 }
 
 Tensor checked_positions(const Tensor& positions, Index last, const std::string& message) {
-  return checked_positions(positions, scalar(static_cast<double>(last), positions), message);
+  const Tensor limit = scalar(static_cast<double>(last), positions);
+  if (last < 0) return checked_positions(positions, limit, message);
+  Tensor inside = minimum(maximum(positions, 0), limit);
+  primitive::require(equal(inside, positions), message);
+  return inside;
 }
 
 Tensor as_rows(const Tensor& x, int axes) {
@@ -70,6 +74,7 @@ Tensor flat_positions(const Shape& shape, const Tensor& along, int axis) {
         positions_from(along, 0, count, strides[other]).reshape(along_axis(shape.rank(), other, count));
     starts = starts.defined() ? starts + steps : steps;
   }
+  if (strides[axis] == 1) return starts.defined() ? along + starts : along;
   return multiply_add(along, scalar(static_cast<double>(strides[axis]), along),
                       starts.defined() ? starts : scalar(0, along));
 }

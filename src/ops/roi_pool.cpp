@@ -36,13 +36,14 @@ class RegionSide {
     return widest;
   }
 
-  /// Appends `count` cells for each part. A short one repeats its last, and an empty one reads the sampler's fill.
-  void list_cells(Index count, std::vector<Index>& cells) const {
+  /// Writes each part's first cell, and `stride` further on its second, and so on. A short part repeats its last, and
+  /// an empty one reads the sampler's fill.
+  void list_cells(Index count, Index stride, Index* cells) const {
     for (Index part = 0; part < parts_; ++part) {
       const Index start = start_of(part);
       const Index end = end_of(part);
-      for (Index cell = start; cell < start + count; ++cell)
-        cells.push_back(start < end ? std::min(cell, end - 1) : size_);
+      for (Index number = 0; number < count; ++number)
+        cells[number * stride + part] = start < end ? std::min(start + number, end - 1) : size_;
     }
   }
 
@@ -56,6 +57,14 @@ class RegionSide {
   Index parts_;
   Index size_;
 };
+
+/// Small boxes go in one batch, since repeated cells change no maximum and cost less than more batches would.
+void even_out_if_few(std::vector<Reads>& reads, const Shape& shape) {
+  constexpr Index few_reads = 1 << 15;
+  Reads most{1, 1};
+  for (const Reads& each : reads) most = {std::max(most[0], each[0]), std::max(most[1], each[1])};
+  if (shape.elements() <= few_reads / most[0] / most[1]) std::ranges::fill(reads, most);
+}
 
 Tensors apply_max_roi_pool(const Call& call) {
   const Shape size = list_of(call, "pooled_shape");
@@ -84,18 +93,23 @@ Tensor max_roi_pool(const Tensor& x, const Tensor& boxes, Index height, Index wi
         {RegionSide(row[2], row[4], scale, height, x.size(2)), RegionSide(row[1], row[3], scale, width, x.size(3))});
     reads.push_back({sides.back()[0].widest_part(), sides.back()[1].widest_part()});
   }
+  even_out_if_few(reads, shape);
   const Sampler sampler(x);
   return in_box_batches(pool_caller, shape, reads, [&](const std::vector<Index>& chosen, Reads each) {
     std::vector<Index> images;
     std::array<std::vector<Index>, 2> cells;
-    for (const Index box : chosen) {
-      images.push_back(static_cast<Index>(numbers[box * box_numbers]));
-      for (const int axis : {0, 1}) sides[box][axis].list_cells(each[axis], cells[axis]);
-    }
+    for (const Index box : chosen) images.push_back(static_cast<Index>(numbers[box * box_numbers]));
     const Index rows = std::ssize(chosen);
-    const std::array taps{Taps{Tensor::from_values(cells[0], {1, rows, height, each[0], 1, 1})},
-                          Taps{Tensor::from_values(cells[1], {1, rows, 1, 1, width, each[1]})}};
-    return max(sampler(Tensor::from_values(images, {rows, 1, 1, 1, 1}), taps), {2, 4});
+    for (const int axis : {0, 1}) {
+      const Index parts = shape[2 + axis];
+      cells[axis].resize(each[axis] * rows * parts);
+      for (Index row = 0; row < rows; ++row)
+        sides[chosen[row]][axis].list_cells(each[axis], rows * parts, &cells[axis][row * parts]);
+    }
+    // With a part's cells outermost, the maximum is one of long runs.
+    const std::array taps{Taps{Tensor::from_values(cells[0], {1, each[0], 1, rows, height, 1})},
+                          Taps{Tensor::from_values(cells[1], {1, 1, each[1], rows, 1, width})}};
+    return max(sampler(Tensor::from_values(images, {1, 1, rows, 1, 1}), taps), {0, 1});
   });
 }
 

@@ -1,6 +1,7 @@
 #include "weft/ops/scatter.h"
 
 #include <array>
+#include <limits>
 
 #include "core/fail.h"
 #include "ops/operands.h"
@@ -19,14 +20,20 @@ Reduction reduction_of(Scattering scattering) {
   return scattering == Scattering::maximum ? Reduction::maximum : Reduction::minimum;
 }
 
-/// Old and new rows are numbered in turn, and each place takes the row with the highest number that was sent to it.
+/// The updates are numbered, and each place takes the one with the highest number that was sent to it.
 Tensor overwritten(const Tensor& rows, const Tensor& places, const Tensor& updates) {
-  const Index count = rows.size(0);
-  const Tensor numbers = positions_from(rows, 0, count + places.elements());
+  const Index count = places.elements();
+  const DType type = count <= std::numeric_limits<std::int32_t>::max() ? DType::int32 : DType::int64;
   const Tensor latest =
-      primitive::scatter(Reduction::maximum, numbers.slice(0, count, numbers.elements()), places, 0, count);
-  return primitive::gather(primitive::concatenate(std::array{rows, updates}, 0),
-                           maximum(numbers.slice(0, 0, count), latest), 0);
+      primitive::scatter(Reduction::maximum, positions_from(rows, 0, count).to(type), places, 0, rows.size(0));
+  if (rows.size(1) != 1 || count == 0) {
+    // Whole rows are copied faster than they are chosen element by element.
+    const Tensor sources =
+        where(latest < 0, positions_from(rows, 0, rows.size(0)), latest.to(DType::int64) + rows.size(0));
+    return primitive::gather(primitive::concatenate(std::array{rows, updates}, 0), sources, 0);
+  }
+  const Tensor sent = primitive::gather(updates, maximum(latest, 0), 0);
+  return where(latest.unsqueeze(1) < 0, rows, sent);
 }
 
 Tensor combined(const Tensor& rows, const Tensor& places, const Tensor& updates, Reduction reduction) {

@@ -10,12 +10,13 @@ namespace {
 
 /// Shapes and settings are small. Larger tensors wait for the run, so that checking a design takes no memory.
 constexpr Index most_fixed_elements = 1 << 16;
+/// A function that will run would make a table anyway, so one that is asked for may be this large.
+constexpr Index most_table_elements = 1 << 24;
 
 }  // namespace
 
 Tensor Trace::fixed_value_of(ir::NodeId id) {
   const ir::Node& node = capture_.program[id];
-  if (node.shape.elements() > most_fixed_elements) return {};
   if (const auto* input = std::get_if<ir::Input>(&node.primitive)) {
     const InputSource& source = capture_.inputs[input->binding];
     if (!source.storage || (purpose_ == Purpose::replay && source.storage->trace != number_)) return {};
@@ -32,6 +33,8 @@ Tensor Trace::fixed_value_of(ir::NodeId id) {
 Tensor Trace::fixed_values(const Tensor& tensor) {
   if (!tensor.is_symbolic() && purpose_ == Purpose::shapes) return tensor;
   const ir::NodeId wanted = node_of(tensor);
+  const Index table = purpose_ == Purpose::replay && tensor.elements() <= most_table_elements ? tensor.elements() : 0;
+  const Index most = std::max(most_fixed_elements, table);
   const PausedTrace paused;
   const DeviceScope on_host(host_device());
   // A loop, since the chain may be as long as the program.
@@ -42,7 +45,7 @@ Tensor Trace::fixed_values(const Tensor& tensor) {
       std::ranges::copy_if(capture_.program[id].operands, std::back_inserter(pending),
                            [&](ir::NodeId operand) { return !fixed_.contains(operand); });
       if (pending.size() > waiting) continue;
-      fixed_.emplace(id, fixed_value_of(id));
+      fixed_.emplace(id, capture_.program[id].shape.elements() <= most ? fixed_value_of(id) : Tensor());
     }
     pending.pop_back();
   }

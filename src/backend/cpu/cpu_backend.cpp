@@ -73,7 +73,7 @@ class CpuBackend final : public Backend {
 
   std::byte* allocate(std::size_t bytes) override { return memory_.allocate(bytes); }
   void release(std::byte* memory, std::size_t bytes) noexcept override { memory_.release(memory, bytes); }
-  void upload(std::byte* to, std::span<const std::byte> from) override { std::ranges::copy(from, to); }
+  void upload(std::byte* to, std::span<const std::byte> from) override { std::copy_n(from.data(), from.size(), to); }
   void download(std::span<std::byte> to, const std::byte* from) override { std::copy_n(from, to.size(), to.data()); }
 
   std::unique_ptr<Executable> load(const ir::Program& program) override { return load_with(plain_simd_, program, {}); }

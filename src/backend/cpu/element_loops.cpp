@@ -125,13 +125,21 @@ HWY_INLINE Index convert_vectors([[maybe_unused]] To* to, [[maybe_unused]] const
       hn::StoreU(hn::PromoteTo(wide, halves), wide, to + at);
     }
   } else if constexpr (std::is_same_v<From, float> && !std::is_same_v<To, bool> && sizeof(To) == 1) {
-    const hn::Rebind<To, hn::ScalableTag<float>> bytes;
-    for (; at + lanes <= count; at += lanes) {
-      const auto value = hn::LoadU(wide, from + at);
-      const auto bounded = hn::Min(hn::Max(value, hn::Set(wide, -256)), hn::Set(wide, 256));
-      const auto whole = hn::ConvertTo(hn::ScalableTag<std::int32_t>(), hn::IfThenZeroElse(hn::IsNaN(value), bounded));
-      hn::StoreU(hn::DemoteTo(bytes, whole), bytes, to + at);
-    }
+    const auto whole = [&](Index first) HWY_ATTR {
+      auto value = hn::LoadU(wide, from + first);
+      // x86's maximum turns NaN into its second operand, which for an unsigned type is the zero that is wanted.
+      if constexpr (std::is_signed_v<To>) value = hn::IfThenZeroElse(hn::IsNaN(value), value);
+      value = hn::Max(value, hn::Set(wide, std::numeric_limits<To>::min()));
+      value = hn::Min(value, hn::Set(wide, std::numeric_limits<To>::max()));
+      // Highway's conversion would mend overflows, of which there are none.
+      decltype(hn::Zero(hn::ScalableTag<std::uint32_t>())) bits;
+      asm("vcvttps2dq %1, %0" : "=v"(bits.raw) : "v"(value.raw));
+      return bits;
+    };
+    const hn::Rebind<std::uint8_t, hn::ScalableTag<float>> few;
+#pragma GCC unroll 2
+    for (; at + lanes <= count; at += lanes)
+      hn::StoreU(hn::TruncateTo(few, whole(at)), few, reinterpret_cast<std::uint8_t*>(to + at));
   }
 #endif
   return at;
@@ -159,6 +167,31 @@ bool has_zero(const std::byte* values, Index count) {
 }
 
 }  // namespace
+
+bool mark_picks_in_range(const PickTask& task, const Index* indices, Index count, std::uint64_t& marks) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::ScalableTag<Index> tag;
+  constexpr Index lanes = hn::MaxLanes(hn::ScalableTag<Index>());
+  const auto is_within = [&](auto index, Index first, Index end) HWY_ATTR {
+    return hn::AndNot(hn::Lt(index, hn::Set(tag, first)), hn::Lt(index, hn::Set(tag, end)));
+  };
+  std::uint64_t found = 0;
+  Index at = 0;
+  for (; task.index_stride == 1 && at + lanes <= count; at += lanes) {
+    const auto index = hn::LoadU(tag, indices + at);
+    if (!hn::AllTrue(tag, is_within(index, 0, task.size))) return false;
+    std::array<std::uint8_t, 8> bits;
+    hn::StoreMaskBits(tag, is_within(index, task.first, task.end), bits.data());
+    found |= std::uint64_t{bits[0]} << at;
+  }
+  for (; at < count; ++at) {
+    const Index index = indices[at * task.index_stride];
+    if (index < 0 || index >= task.size) return false;
+    found |= (std::uint64_t{index >= task.first} & std::uint64_t{index < task.end}) << at;
+  }
+  marks = found;
+  return true;
+}
 
 ApplyLoop choose_integer_loop(Function function, DType type) {
   return with_element_type(type, [&]<class Element>(Element /*element*/) -> ApplyLoop {
@@ -189,9 +222,14 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace weft::cpu {
 
+HWY_EXPORT(mark_picks_in_range);
 HWY_EXPORT(choose_integer_loop);
 HWY_EXPORT(choose_cast_loop);
 HWY_EXPORT(choose_zero_search);
+
+bool mark_in_range(const PickTask& task, const Index* indices, Index count, std::uint64_t& marks) {
+  return HWY_DYNAMIC_DISPATCH(mark_picks_in_range)(task, indices, count, marks);
+}
 
 ApplyLoop integer_apply_loop(Function function, DType type) {
   return HWY_DYNAMIC_DISPATCH(choose_integer_loop)(function, type);

@@ -33,8 +33,15 @@ class IndexedRoutine final : public Routine {
     // Where a slice is not a run in the table, its elements are as far apart as the picks, so those go innermost.
     const bool is_scattered = slice_.strides[body.scatters ? destination : source] != 1 && body.stride == 1;
     if (slice_.extent == 1 || (is_scattered && picks_.extent >= std::min<Index>(slice_.extent, 16))) {
-      axes.push_back(slice_);
+      finds_runs_ = slice_.extent >= 4 && picks_.strides[body.scatters ? source : destination] == 1;
       singly_ = body.scatters ? scatter_loop(body.reduction, type) : gather_loop(type);
+    }
+    if (kernel.divided >= 0 && kernel.writes[0].strides[kernel.divided] == 0) ranges_ = kernel.parts;
+    const bool copies_runs = !body.scatters && slice_.strides[source] == 1 && slice_.strides[destination] == 1;
+    if (const PickLoop loop = short_run_gather_loop(slice_.extent);
+        singly_ == nullptr && copies_runs && size_ == 4 && loop != nullptr) {
+      singly_ = loop;
+      slice_.extent = 1;
     }
     walk_ = Walk(std::move(axes), element_sizes(kernel, plan));
     block_ = body.scatters ? merge_loop(body.reduction, type, type, false) : copy_loop(type, simd);
@@ -79,19 +86,55 @@ class IndexedRoutine final : public Routine {
   }
 
  private:
+  /// Indices that count upwards, as a window's do, move as blocks.
   void move_elements(const Call& call) const {
-    std::byte** at = call.operands;
-    walk_.run(at, [&](AxisSet /*moved*/) {
-      const PickTask task{at[destination],
-                          at[source],
-                          reinterpret_cast<const Index*>(at[indices]),
+    constexpr Index shortest_run = 8;
+    walk_.run(call.operands, [&](AxisSet /*moved*/) {
+      const auto index = [&](Index pick) {
+        return reinterpret_cast<const Index*>(call.operands[indices])[pick * picks_.strides[indices]];
+      };
+      Index done = 0;
+      for (Index first = 0, end = 1; finds_runs_ && first < picks_.extent; first = end++) {
+        const Index start = index(first);
+        if (start < 0 || start >= body_.size) continue;
+        const Index most = std::min(picks_.extent, first + body_.size - start);
+        while (end < most && index(end) == start + end - first) ++end;
+        if (end - first < shortest_run) continue;
+        move_singly(call, done, first);
+        block_({address(call, destination, body_.scatters ? start : first),
+                {slice_.strides[destination], 1},
+                address(call, source, body_.scatters ? first : start),
+                {slice_.strides[source], 1},
+                slice_.extent,
+                end - first});
+        done = end;
+      }
+      move_singly(call, done, picks_.extent);
+    });
+  }
+
+  std::byte* address(const Call& call, int operand, Index element) const {
+    return call.operands[operand] + element * size_;
+  }
+
+  void move_singly(const Call& call, Index first, Index end) const {
+    const Index range = ranges_ > 1 ? call.origin : 0;
+    for (Index element = 0; element < slice_.extent && first < end; ++element) {
+      const auto start = [&](int operand) {
+        return element * slice_.strides[operand] + first * picks_.strides[operand];
+      };
+      const PickTask task{address(call, destination, start(destination)),
+                          address(call, source, start(source)),
+                          reinterpret_cast<const Index*>(call.operands[indices]) + start(indices),
                           body_.stride,
                           picks_.strides[body_.scatters ? source : destination],
                           picks_.strides[indices],
-                          picks_.extent,
-                          body_.size};
+                          end - first,
+                          body_.size,
+                          body_.size * range / ranges_,
+                          body_.size * (range + 1) / ranges_};
       if (!singly_(task)) call.fault->raise(body_.fault);
-    });
+    }
   }
 
   IndexedBody body_;
@@ -102,6 +145,9 @@ class IndexedRoutine final : public Routine {
   Axis slice_, picks_;
   BlockLoop block_;
   PickLoop singly_ = nullptr;
+  bool finds_runs_ = false;
+  /// Among how many workers a scatter's table is divided.
+  Index ranges_ = 1;
   /// Set where the picked slices go side by side, as the rows of a tile do.
   TransposeLoop transpose_ = nullptr;
 };

@@ -1,10 +1,12 @@
 #include "backend/cpu/scalar_loops.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <utility>
 
+#include "backend/cpu/element_loops.h"
 #include "core/element.h"
 
 namespace weft::cpu {
@@ -21,6 +23,10 @@ void for_each_pair(const BlockTask& task, Combine combine) {
     if (to_stride == 1 && from_stride == 1) {
 #pragma omp simd
       for (Index column = 0; column < columns; ++column) to[column] = combine(to[column], from[column]);
+    } else if (to_stride == 1 && from_stride == 0) {
+      const From value = *from;
+#pragma omp simd
+      for (Index column = 0; column < columns; ++column) to[column] = combine(to[column], value);
     } else {
       for (Index column = 0; column < columns; ++column) {
         to[column * to_stride] = combine(to[column * to_stride], from[column * from_stride]);
@@ -41,8 +47,8 @@ T fold(T total, T value) {
   if constexpr (reduction == Reduction::sum) return static_cast<T>(static_cast<Wide>(total) + static_cast<Wide>(value));
   if constexpr (reduction == Reduction::product)
     return static_cast<T>(static_cast<Wide>(total) * static_cast<Wide>(value));
-  const bool wins = reduction == Reduction::maximum ? total < value : value < total;
-  return wins || std::isnan(value) ? value : total;
+  const T extreme = reduction == Reduction::maximum ? std::max(total, value) : std::min(total, value);
+  return std::isnan(value) ? value : extreme;
 }
 
 template <Reduction reduction, class From, class To>
@@ -82,7 +88,7 @@ void scan_block(const BlockTask& task) {
 
 /// Calls `move` with each pick's place in the table, and its place in the other array.
 template <class Move>
-bool for_each_pick(PickTask task, Move move) {
+[[gnu::always_inline]] inline bool for_each_pick(PickTask task, Move move) {
 #pragma GCC unroll 4
   for (Index pick = 0; pick < task.count; ++pick) {
     const Index index = task.indices[pick * task.index_stride];
@@ -92,18 +98,62 @@ bool for_each_pick(PickTask task, Move move) {
   return true;
 }
 
-template <Index size>
+/// Lists a block's picks first, since a branch on each would be guessed wrong half of the time.
+template <class Move>
+bool for_each_pick_in_range(PickTask task, Move move) {
+  constexpr Index word = 64, block = 8 * word, batch = 8;
+  std::array<Index, block> places, others;
+  for (Index start = 0; start < task.count; start += block) {
+    std::array<std::uint64_t, block / word> marks{};
+    for (Index first = start; first < std::min(start + block, task.count); first += word) {
+      if (!mark_in_range(task, task.indices + first * task.index_stride, std::min(word, task.count - first),
+                         marks[(first - start) / word])) {
+        return false;
+      }
+    }
+    Index found = 0;
+    for (Index first = start; std::uint64_t bits : marks) {
+      for (; bits != 0; bits &= bits - 1, ++found) {
+        const Index pick = first + std::countr_zero(bits);
+        places[found] = task.indices[pick * task.index_stride] * task.table_stride;
+        others[found] = pick * task.other_stride;
+      }
+      first += word;
+    }
+    Index done = 0;
+    for (; done + batch <= found; done += batch) {
+      // A load may have to wait for the addresses of all earlier stores, so a batch's are read first.
+      std::array<Index, batch> next;
+#pragma GCC unroll 8
+      for (Index at = 0; at < batch; ++at) {
+        next[at] = places[done + at];
+        asm volatile("" : "+r"(next[at]));
+      }
+#pragma GCC unroll 8
+      for (Index at = 0; at < batch; ++at) move(next[at], others[done + at]);
+    }
+    for (; done < found; ++done) move(places[done], others[done]);
+  }
+  return true;
+}
+
+template <Index size, Index run = 1>
 bool gather_picks(const PickTask& task) {
-  return for_each_pick(task, [to = task.to, from = task.from](Index picked, Index other) {
-    std::memcpy(to + other * size, from + picked * size, size);
-  });
+  const auto take = [to = task.to, from = task.from](Index picked, Index other) {
+    std::memcpy(to + other * size, from + picked * size, run * size);
+  };
+  // Strides that the compiler knows halve the instructions.
+  if (run == 1 && task.table_stride == 1 && task.other_stride == 1 && task.index_stride == 1)
+    return for_each_pick({task.to, task.from, task.indices, 1, 1, 1, task.count, task.size}, take);
+  return for_each_pick(task, take);
 }
 
 template <Reduction reduction, class T>
 bool scatter_picks(const PickTask& task) {
   T* to = reinterpret_cast<T*>(task.to);
   const T* from = reinterpret_cast<const T*>(task.from);
-  return for_each_pick(task, [=](Index picked, Index other) { to[picked] = fold<reduction>(to[picked], from[other]); });
+  const auto send = [=](Index picked, Index other) { to[picked] = fold<reduction>(to[picked], from[other]); };
+  return task.end - task.first == task.size ? for_each_pick(task, send) : for_each_pick_in_range(task, send);
 }
 
 /// Gives `choose` a zero of the type that arithmetic on `type` is done in.
@@ -138,6 +188,13 @@ BlockLoop copy_loop(DType type, const Simd& simd) {
 
 PickLoop gather_loop(DType type) {
   return with_element_type(type, []<class T>(T /*element*/) -> PickLoop { return gather_picks<sizeof(T)>; });
+}
+
+PickLoop short_run_gather_loop(Index length) {
+  constexpr std::array<PickLoop, 7> loops{gather_picks<4, 2>, gather_picks<4, 3>, gather_picks<4, 4>,
+                                          gather_picks<4, 5>, gather_picks<4, 6>, gather_picks<4, 7>,
+                                          gather_picks<4, 8>};
+  return length >= 2 && length - 2 < std::ssize(loops) ? loops[length - 2] : nullptr;
 }
 
 PickLoop scatter_loop(Reduction reduction, DType type) {

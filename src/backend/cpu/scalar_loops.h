@@ -17,10 +17,14 @@ struct PickTask {
   const Index* indices;
   Index table_stride, other_stride, index_stride;
   Index count, size;
+  /// A scatter passes over the indices outside this range.
+  Index first = 0, end = size;
 };
 /// Stops and gives false at an index outside 0 to `size` − 1.
 using PickLoop = bool (*)(const PickTask&);
 PickLoop gather_loop(DType type);
+/// Takes a run of this many four-byte elements at each index. Null unless that is from 2 to 8.
+PickLoop short_run_gather_loop(Index length);
 PickLoop scatter_loop(Reduction reduction, DType type);
 
 /// Writes the running sums or products down each column. Those of float32 are kept in float64.

@@ -90,6 +90,20 @@ void transpose_evenly(T* to, Index to_stride, const T* from, Index from_stride, 
   }
 }
 
+/// Copies every other element of a row that is longer than a vector.
+template <class T>
+HWY_INLINE void copy_even(T* to, const T* from, Index count) {
+#if HWY_TARGET == HWY_SCALAR
+  for (Index at = 0; at < count; ++at) std::memcpy(to + at, from + 2 * at, sizeof(T));
+#else
+  const Index last = count - lanes<T>;
+  for (Index at = 0; at < last; at += lanes<T>)
+    store(hn::ConcatEven(Tag<T>(), load(from + 2 * at + lanes<T>), load(from + 2 * at)), to + at);
+  // The element after the last need not exist.
+  store(hn::ConcatOdd(Tag<T>(), load(from + 2 * last - 1 + lanes<T>), load(from + 2 * last - 1)), to + last);
+#endif
+}
+
 template <class T>
 void copy_block(const BlockTask& task) {
   T* to = elements<T>(task.to);
@@ -116,6 +130,8 @@ void copy_block(const BlockTask& task) {
       for (Index column = 0; column < last; column += lanes<T>) store(value, to + column);
       store(value, to + last);
     }
+  } else if (to_column == 1 && from_column == 2 && last > 0) {
+    for (Index row = 0; row < rows; ++row) copy_even(to + row * to_row, from + row * from_row, columns);
   } else if (to_column == 1 && from_row == 1) {
     transpose_evenly(to, to_row, from, from_column, columns, rows);
   } else if (to_row == 1 && from_column == 1) {

@@ -87,6 +87,24 @@ HWY_INLINE Index sum_rows_in_fours(const BlockTask& task) {
 // Independent totals hide the latency of each step.
 constexpr Index fold_totals = 4;
 
+/// Takes the extremes of a run of whole groups of vectors in the processor's own way, which does not pass NaN on.
+/// The sum does, so this gives false if there may be one.
+template <class T, Reduction reduction>
+HWY_INLINE bool find_extremes(const T* from, Index count, Vector<T>& total) {
+  Vector<T> extremes[fold_totals] = {total, total, total, total};
+  Vector<T> sums[fold_totals] = {splat(T{0}), splat(T{0}), splat(T{0}), splat(T{0})};
+  for (Index at = 0; at < count; at += fold_totals * lanes<T>) {
+    WEFT_UNROLLED for (Index part = 0; part < fold_totals; ++part) {
+      const Vector<T> next = in_register(load(from + at + part * lanes<T>));
+      extremes[part] = reduction == Reduction::maximum ? hn::Max(next, extremes[part]) : hn::Min(next, extremes[part]);
+      sums[part] = add(sums[part], next);
+    }
+  }
+  if (!hn::AllFalse(Tag<T>(), hn::IsNaN(add(add(sums[0], sums[1]), add(sums[2], sums[3]))))) return false;
+  total = fold<reduction>(fold<reduction>(extremes[0], extremes[1]), fold<reduction>(extremes[2], extremes[3]));
+  return true;
+}
+
 template <class T, Reduction reduction>
 void fold_rows(const BlockTask& task) {
   const Index first = reduction == Reduction::sum ? sum_rows_in_fours<T>(task) : 0;
@@ -96,7 +114,12 @@ void fold_rows(const BlockTask& task) {
   for (Index row = first; row < task.rows; ++row, from += task.from_strides.row) {
     Vector<T> total = nothing;
     Index column = 0;
-    if (columns >= 2 * fold_totals * lanes<T>) {
+    const Index grouped = columns / (fold_totals * lanes<T>) * (fold_totals * lanes<T>);
+    const bool is_long = grouped >= 2 * fold_totals * lanes<T>;
+    constexpr bool is_extreme = reduction == Reduction::maximum || reduction == Reduction::minimum;
+    if (is_extreme && is_long && find_extremes<T, reduction>(from, grouped, total)) {
+      column = grouped;
+    } else if (is_long) {
       Vector<T> totals[fold_totals] = {nothing, nothing, nothing, nothing};
       for (; column + fold_totals * lanes<T> <= columns; column += fold_totals * lanes<T>) {
         WEFT_UNROLLED for (Index part = 0; part < fold_totals; ++part) {
