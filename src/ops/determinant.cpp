@@ -86,7 +86,8 @@ Tensor product_of_pivots(Tensor matrices) {
   // In float32 the product could overflow on its way.
   const DType wide = widest_type(matrices.device());
   Tensor product = primitive::scalar(1, matrices).to(wide);
-  for (Index left = size; left > 1; --left) {
+  Unrolling unrolling(size);
+  for (Index left = size; left > 1; --left, unrolling.end_step()) {
     const auto first = [](const Tensor& x, int axis) { return x.slice(axis, 0, 1); };
     const auto rest = [&](const Tensor& x, int axis) { return x.slice(axis, 1, left); };
     const Tensor down = numbers.slice(0, 0, left);
