@@ -20,6 +20,7 @@ find_package(ZLIB REQUIRED)
 # libzip's own package file fails unless its programs are installed too.
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 # Only the declarations: the library is found when the program runs.
@@ -64,7 +65,7 @@ target_compile_options(weft PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-fopenmp-simd
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(weft PRIVATE $<BUILD_INTERFACE:weft_internal>
                                    fmt::fmt hwy::hwy JPEG::JPEG PNG::PNG protobuf::libprotobuf-lite Threads::Threads
-                                   ZLIB::ZLIB ${CSV_LIBRARY} ${ZIP_LIBRARY} ${system_libraries})
+                                   ZLIB::ZLIB ${CSV_LIBRARY} ${UTF8PROC_LIBRARY} ${ZIP_LIBRARY} ${system_libraries})
 
 # Everything that is installed, without the tests and examples.
 add_custom_target(weft_product DEPENDS weft)

@@ -14,7 +14,7 @@ HIGHWAY := $(CACHE)/highway
 BUILD_PACKAGES := ca-certificates ccache cmake g++ ninja-build libcli11-dev libfmt-dev libjpeg-dev libpng-dev \
                   libonnx-dev libprotobuf-dev protobuf-compiler libcsv-dev libfast-float-dev libzip-dev \
                   librandom123-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev libcpp-httplib-dev pkgconf \
-                  npm:npm dataset-fashion-mnist
+                  libutf8proc-dev npm:npm dataset-fashion-mnist
 TEST_PACKAGES := libclblast1 libgmock-dev libgtest-dev libonnx-testdata ocl-icd-libopencl1 oclgrind pocl-opencl-icd
 TEST_PACKAGES += openmpi-bin python3
 SANITIZER_PACKAGES := clang-19 libclang-rt-19-dev llvm-19

@@ -24,7 +24,7 @@ install(DIRECTORY docs DESTINATION share/doc/weft)
 # The licences of the libraries that may be compiled in, as Debian gathers them, and the texts that those refer to.
 foreach(package IN ITEMS libcli11-dev libcpp-httplib-dev libcsv-dev libfast-float-dev libfmt-dev libhwy-dev libjpeg-dev
                          libonnx-dev libpng-dev libprotobuf-dev librandom123-dev libzip-dev nlohmann-json3-dev
-                         opencl-c-headers zlib1g-dev)
+                         libutf8proc-dev opencl-c-headers zlib1g-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/weft/licences RENAME ${package}.txt OPTIONAL)
 endforeach()
 install(FILES /usr/share/common-licenses/Apache-2.0 /usr/share/common-licenses/LGPL-2.1

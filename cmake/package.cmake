@@ -18,7 +18,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # For programs that link the static C++ library.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "libcsv-dev, libfmt-dev, libhwy-dev, libjpeg-dev, libpng-dev, libprotobuf-dev, libzip-dev, zlib1g-dev")
+    "libcsv-dev, libfmt-dev, libhwy-dev, libjpeg-dev, libpng-dev, libprotobuf-dev, libutf8proc-dev, libzip-dev, zlib1g-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "dataset-fashion-mnist, libclblast1, ocl-icd-libopencl1, openmpi-bin")
 
 include(CPack)

@@ -151,7 +151,11 @@ class Checks:
             if given.type != "tensor(string)":
                 numbers = [np.nan if cell in ("", "NA") else float(cell) for cell in cells]
                 cells = np.array(numbers, np.float64 if given.type == "tensor(double)" else np.float32)
-            inputs[given.name] = sliding_window_view(cells, given.shape[1]).copy() if given.shape[1:] else cells
+            if "--window" in options:
+                # Each window has two rows before it, from which a gap at its start is filled.
+                rows = int(options[options.index("--window") + 1]) + 2
+                cells = sliding_window_view(np.concatenate([cells[:2], cells]), rows).copy()
+            inputs[given.name] = cells
         for source in ("table.safetensors", "table.onnx"):
             self.run("predict", source, "--data", table, "--out", "answers.npy")
             fault = difference(self.folder / "table.onnx", inputs, [np.load(self.folder / "answers.npy")])

@@ -13,17 +13,28 @@ TABLE_CASES = {
     "penguins' mass in float64": ("penguins.csv", ["--target", "body_mass_g", "--dtype", "float64"]),
     "penguins' sex, by one logit": ("penguins.csv", ["--target", "sex", "--layers", "dense:1", "--dtype", "float64"]),
     "weather by its date": ("seattle-weather.csv", ["--target", "weather", "--features", "date,temp_max,wind"]),
+    "a series in float64": ("seattle-weather.csv", ["--target", "temp_max", "--window", "7", "--dtype", "float64"]),
     "a series": ("seattle-weather.csv", ["--target", "temp_max", "--window", "7"]),
 }
-# By row and column. A series' gaps lie in its last windows, none of which starts with one.
+# By row and column.
 CHANGES = {
-    "penguins.csv": {(0, "island"): "Atlantis", (1, "island"): "", (2, "bill_length_mm"): "", (5, "island"): "DREAM"},
+    "penguins.csv": {
+        (0, "island"): "Atlantis",
+        (1, "island"): "",
+        (2, "bill_length_mm"): "",
+        (5, "island"): "DREAM",
+        (6, "island"): "Ｂｉｓｃｏｅ",
+        (7, "island"): "dream. ",
+    },
     "seattle-weather.csv": {
         (-1, "temp_max"): "",
         (-2, "wind"): "",
         (-3, "wind"): "",
         (-4, "weather"): "",
         (9, "weather"): "hail",
+        (20, "wind"): "",
+        (21, "wind"): "",
+        (30, "temp_max"): "",
     },
 }
 

@@ -2,14 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <tuple>
 #include <unordered_map>
 
 #include "core/fail.h"
 #include "core/text.h"
-#include "data/categories.h"
-#include "data/column_names.h"
 
 namespace weft {
 namespace {
@@ -131,19 +127,7 @@ std::vector<Tally> tally_cells(const Table& table, Index column) {
   });
   std::vector<Tally> spellings;
   for (const auto& [value, count] : counts) spellings.push_back({text_of(cells, value), count});
-  std::ranges::sort(
-      spellings, [](const Tally& a, const Tally& b) { return std::tie(b.count, a.name) < std::tie(a.count, b.name); });
-  std::map<std::pair<double, std::string>, Tally> sorted;
-  for (const auto& [text, count] : spellings) {
-    // In short codes, such as the genotypes "Aa" and "AA", the case has a meaning.
-    const bool is_word = text.size() > 2 || folded(text) == "no";
-    const std::pair key{number_in(text).value_or(std::numeric_limits<double>::infinity()),
-                        is_word ? folded(text) : text};
-    sorted.try_emplace(key, Tally{text}).first->second.count += count;
-  }
-  std::vector<Tally> tallies;
-  for (const auto& [key, tally] : sorted) tallies.push_back(tally);
-  return tallies;
+  return merge_spellings(std::move(spellings));
 }
 
 CellReader reader_for(const Table& table, Index column, const Feature& feature, const UnknownCell& on_unknown) {

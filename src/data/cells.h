@@ -4,6 +4,7 @@
 #include <limits>
 #include <span>
 
+#include "data/categories.h"
 #include "weft/io/table.h"
 #include "weft/model/schema.h"
 
@@ -40,12 +41,7 @@ struct NumberSurvey {
 /// Times count in days.
 NumberSurvey survey_numbers(const Table& table, Index column);
 
-/// A column's distinct cells: numbers by size, and texts by their bytes, so that the order of the rows does not matter.
-/// Words that differ only in letter case count as their commonest spelling.
-struct Tally {
-  std::string name;
-  Index count = 0;
-};
+/// A column's distinct cells, as `merge_spellings` gives them.
 std::vector<Tally> tally_cells(const Table& table, Index column);
 
 /// Fills a block of rows with the raw numbers of a feature.

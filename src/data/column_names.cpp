@@ -13,15 +13,6 @@ namespace {
 bool is_upper(char letter) { return letter >= 'A' && letter <= 'Z'; }
 bool is_lower(char letter) { return letter >= 'a' && letter <= 'z'; }
 
-/// Of a letter that takes two bytes in UTF-8. The C library's own depends on the locale.
-unsigned lower_case(unsigned letter) {
-  const auto within = [&](unsigned first, unsigned last) { return letter >= first && letter <= last; };
-  if ((within(0xC0, 0xDE) && letter != 0xD7) || within(0x391, 0x3A9) || within(0x410, 0x42F)) return letter + 0x20;
-  if (within(0x100, 0x137) || within(0x14A, 0x177)) return letter | 1;
-  if (within(0x139, 0x148) || within(0x179, 0x17E)) return letter + (letter & 1);
-  return within(0x400, 0x40F) ? letter + 0x50 : letter;
-}
-
 /// Whether four columns from `open` on are the open, high, low and close of bars. A bad cell is reported later.
 bool holds_bars(const Table& table, Index open) {
   std::array<std::vector<double>, 4> prices;
@@ -53,22 +44,9 @@ std::vector<std::string> metatrader_names(const Table& table) {
 
 }  // namespace
 
-std::string folded(std::string_view text) {
-  std::string lower(text);
-  for (std::size_t at = 0; at < lower.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(lower[at]);
-    if (is_upper(lower[at])) lower[at] = static_cast<char>(byte - 'A' + 'a');
-    if ((byte & 0xE0) != 0xC0 || at + 1 == lower.size()) continue;
-    const unsigned letter = lower_case(((byte & 0x1FU) << 6) | (static_cast<unsigned char>(lower[at + 1]) & 0x3FU));
-    lower[at] = static_cast<char>(0xC0 | (letter >> 6));
-    lower[++at] = static_cast<char>(0x80 | (letter & 0x3F));
-  }
-  return lower;
-}
-
 std::string loose_name(std::string_view name) {
   if (name.size() > 2 && name.starts_with('<') && name.ends_with('>')) name = name.substr(1, name.size() - 2);
-  std::string loose = folded(name);
+  std::string loose = plain_letters(name);
   std::erase_if(loose, [](char letter) { return letter == ' ' || letter == '_'; });
   return loose;
 }

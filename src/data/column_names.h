@@ -6,13 +6,12 @@
 #include <unordered_map>
 #include <vector>
 
+#include "data/spelling.h"
 #include "weft/io/table.h"
 
 namespace weft {
 
-/// In lower case, for the Latin, Greek and Cyrillic alphabets.
-std::string folded(std::string_view text);
-/// Folded, and without spaces, underscores and MetaTrader's angle brackets.
+/// In plain letters, and without spaces, underscores and MetaTrader's angle brackets.
 std::string loose_name(std::string_view name);
 /// "id" for "customer_id", "Customer ID" and "CustomerId".
 std::string last_word(std::string_view name);

@@ -36,7 +36,7 @@ bool looks_like_time(const std::string& text) {
 bool are_slips(const Table& table, Index column, Index present) {
   Index distinct = 0, odd_texts = 0, odd_cells = 0;
   const std::string& first_odd = column_at(table, column).odd_cell->text;
-  for (const auto& [text, count] : tally_cells(table, column)) {
+  for (const auto& [text, count, retyped] : tally_cells(table, column)) {
     ++distinct;
     if (looks_numeric(text) && text != first_odd) continue;
     ++odd_texts;
@@ -119,7 +119,7 @@ std::string doubt_about(const Table& table, Index column) {
         cells.texts.front());
   }
   if (distinct == 0 || table.rows() < 10 * distinct) return "";
-  for (const auto& [name, count] : tally_cells(table, column)) {
+  for (const auto& [name, count, retyped] : tally_cells(table, column)) {
     if (count == 1)
       return fmt::format("Warning: only one row has \"{:.40}\" in \"{}\", which may be a slip", name, cells.name);
   }

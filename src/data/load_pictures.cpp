@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <charconv>
+#include <map>
+#include <set>
 
 #include "core/system.h"
+#include "data/categories.h"
 #include "data/picture_folders.h"
 #include "data/picture_shape.h"
 #include "data/units.h"
@@ -19,6 +22,26 @@ namespace fs = std::filesystem;
 
 double white_of(DType type) { return type == DType::uint8 ? 255 : 65535; }
 
+/// Folders such as "cat" and "Cat" hold one class.
+void merge_classes(ClassFolders& found, const fs::path& source, const DataOptions& options) {
+  std::vector<Tally> tallies;
+  for (const std::string& name : found.classes) tallies.push_back({name});
+  for (const Index label : found.labels) ++tallies[label].count;
+  const std::vector<Tally> merged = merge_spellings(tallies);
+  if (merged.size() == tallies.size()) return;
+  for (const std::string& sentence : describe_spellings(merged, source.string())) {
+    if (options.on_note) options.on_note(sentence);
+  }
+  found.classes.clear();
+  std::map<std::string, Index> labels;
+  for (const Tally& tally : merged) {
+    for (const std::string& name : tally.retyped) labels[name] = std::ssize(found.classes);
+    labels[tally.name] = std::ssize(found.classes);
+    found.classes.push_back(tally.name);
+  }
+  for (Index& label : found.labels) label = labels.at(tallies[label].name);
+}
+
 ClassFolders list_items(const fs::path& source, const DataOptions& options, std::optional<bool> are_volumes) {
   if (!options.target.empty()) fail("the folders of {} name its classes, so it takes no --target", source.string());
   if (!options.needs_targets) {
@@ -27,6 +50,7 @@ ClassFolders list_items(const fs::path& source, const DataOptions& options, std:
     return found;
   }
   ClassFolders found = fs::is_directory(source) ? list_classes(source, are_volumes) : ClassFolders();
+  merge_classes(found, source, options);
   const bool is_too_few = found.classes.size() == 1 && options.part == DataPart::training;
   if (found.classes.empty() || is_too_few) {
     fail("{} must hold a folder of PNG or JPEG pictures, or of volumes, for each class, but it has {}", source.string(),
@@ -54,13 +78,14 @@ void match_classes(ClassFolders& found, const fs::path& source, const DataOption
   const std::vector<std::string> known =
       options.model ? options.model->task().classes : numbered_classes(found.classes);
   std::vector<Index> labels;
-  for (const std::string& name : found.classes) {
-    labels.push_back(std::ranges::find(known, name) - known.begin());
-    if (labels.back() < std::ssize(known)) continue;
+  for (const Categories categories(known); const std::string& name : found.classes) {
+    labels.push_back(static_cast<Index>(categories.code_of(name)));
+    if (labels.back() >= 0) continue;
     if (trains) return;
     fail("{} has the class \"{}\", which the model does not know: it has {}", source.string(), name,
          known.empty() ? "none" : fmt::format("{}", fmt::join(known, ", ")));
   }
+  if (trains && std::set(labels.begin(), labels.end()).size() < labels.size()) return;
   for (Index& label : found.labels) label = labels[label];
   found.classes = known;
 }

@@ -1,33 +1,12 @@
 #include "data/raw_rows.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstdint>
-#include <limits>
 
 #include "core/fail.h"
+#include "core/magnitudes.h"
 #include "data/column_names.h"
 
 namespace weft {
-namespace {
-
-/// Whether every magnitude is surely at most `limit`, which NaN's is not. Every prediction passes through here, so it
-/// compares bit patterns by a subtraction, which vectorizes on any processor.
-template <class Number>
-bool are_within(std::span<const Number> numbers, double limit) {
-  using Bits = std::conditional_t<sizeof(Number) == 4, std::int32_t, std::int64_t>;
-  const auto most =
-      std::bit_cast<Bits>(static_cast<Number>(std::min<double>(limit, std::numeric_limits<Number>::max())));
-  Bits signs = 0;
-  const Number* const first = numbers.data();
-#pragma omp simd reduction(| : signs)
-  for (std::size_t at = 0; at < numbers.size(); ++at) {
-    signs |= most - (std::bit_cast<Bits>(first[at]) & std::numeric_limits<Bits>::max());
-  }
-  return signs >= 0;
-}
-
-}  // namespace
 
 bool repeats_when_empty(std::string_view column) {
   const std::string name = folded(column);
@@ -72,7 +51,7 @@ std::span<const Number> screened_inputs(const Model& model, std::span<const Numb
 
 template <class Number>
 void require_finite(std::span<const Number> numbers, Index per_row, std::string_view what) {
-  if (are_within(numbers, std::numeric_limits<double>::max())) return;
+  if (are_within(numbers)) return;
   const auto odd = std::ranges::find_if(numbers, [](Number number) { return !std::isfinite(number); });
   throw NonFiniteError(fmt::format("{}, row {} (counting from 0): {} is not a finite number", what,
                                    (odd - numbers.begin()) / per_row, *odd));

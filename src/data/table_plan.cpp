@@ -47,6 +47,13 @@ bool holds_classes(const OpenTable& source, Index column) {
          (numbers.are_whole && (word == "label" || word == "class" || word == "category"));
 }
 
+void note_spellings(const OpenTable& source, Index column) {
+  if (column_at(source.table, column).kind != ColumnKind::text) return;
+  for (const std::string& sentence :
+       describe_spellings(tally_cells(source.table, column), source.names.name_of(column)))
+    source.note(sentence);
+}
+
 Feature target_in(const OpenTable& source, Index column) {
   const Verdict& verdict = usable_verdict(source, column);
   Feature target{.name = source.names.name_of(column)};
@@ -76,6 +83,7 @@ Feature target_in(const OpenTable& source, Index column) {
   }
   source.note(fmt::format("The target \"{}\" holds {} classes: {}", target.name, target.categories.size(),
                           listing(target.categories)));
+  note_spellings(source, column);
   if (!rare.empty()) source.note("Warning: these classes have one row each, and may be slips: " + listing(rare));
   return target;
 }
@@ -145,6 +153,7 @@ Feature feature_in(const OpenTable& source, Index column, bool is_series) {
     feature.kind = Kind::number;
   if (feature.kind == Kind::category) {
     feature.categories = categories_of(source.table, column);
+    note_spellings(source, column);
   } else {
     feature.flags_missing =
         !is_series && column_at(source.table, column).missing > 0 && !source.names.repeats_when_empty(column);

@@ -38,15 +38,15 @@ inline bool is_missing(std::string_view& text) {
 }
 )";
 
-/// It needs `capitals` before it.
+/// It needs `retypings` and `longest_spelling` before it.
 constexpr std::string_view category_functions = R"(
 struct Category {
-  std::string_view name, in_lower_case;
+  std::string_view name, loose;
   double number;
 };
 
 inline double number_in(std::string_view text) {
-  if (text.size() > 15) return missing;
+  if (text.empty() || text.size() > 15) return missing;
   const double sign = text.front() == '-' ? -1 : 1;
   take(text, "+-");
   double number = 0, exponent = 0, scale = 1;
@@ -63,33 +63,43 @@ inline double number_in(std::string_view text) {
   return sign * (exponent < places ? number / scale : number * scale);
 }
 
-inline bool is_in_any_case(std::string_view text, std::string_view in_lower_case) {
-  if (text.size() != in_lower_case.size()) return false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (lower(text[at]) == in_lower_case[at]) continue;
-    const std::size_t start = (static_cast<unsigned char>(text[at]) & 0xc0) == 0x80 && at > 0 ? at - 1 : at;
-    bool is_capital = false;
-    for (std::size_t pair = 0; pair < capitals.size(); pair += 4) {
-      is_capital = is_capital || (capitals.substr(pair, 2) == text.substr(start, 2) &&
-                                  capitals.substr(pair + 2, 2) == in_lower_case.substr(start, 2));
+// In plain small letters, with single spaces and no final full stop. Empty if it is longer than any category.
+inline std::string_view loosely(std::string_view text, char (&room)[longest_spelling]) {
+  std::size_t size = 0;
+  while (!text.empty()) {
+    std::string_view typed = text.substr(0, 1), plain = typed;
+    for (std::size_t pair = 0; (text.front() & 0x80) != 0 && pair < retypings.size(); pair += 2) {
+      if (text.substr(0, retypings[pair].size()) != retypings[pair]) continue;
+      typed = retypings[pair];
+      plain = retypings[pair + 1];
     }
-    if (!is_capital) return false;
+    for (const char letter : plain) {
+      const bool is_space = letter == ' ' || (letter >= '\t' && letter <= '\r');
+      if (is_space && (size == 0 || room[size - 1] == ' ')) continue;
+      if (size == longest_spelling) return {};
+      room[size++] = is_space ? ' ' : lower(letter);
+    }
+    text.remove_prefix(typed.size());
   }
-  return true;
+  for (const char ending : std::string_view(" . ")) {
+    if (size > 1 && room[size - 1] == ending) --size;
+  }
+  return {room, size};
 }
 
-// By its very name, or else by the one that differs only in letter case or in how a number is written. -1 is unseen.
+// By its very name, or else by the only one with its loose spelling or its number. -1 is unseen.
 inline double code_of(std::string_view text, const Category* categories, int size) {
   if (is_missing(text)) return missing;
   for (int code = 0; code < size; ++code) {
     if (categories[code].name == text) return code;
   }
-  const double number = number_in(text);
+  char room[longest_spelling] = {};
+  const std::string_view loose = loosely(text, room);
+  const double number = number_in(loose);
   int found = -1;
   for (int code = 0; code < size; ++code) {
     const Category& category = categories[code];
-    const bool is_alike = std::isnan(number) ? is_in_any_case(text, category.in_lower_case)
-                                             : category.number <= number && number <= category.number;
+    const bool is_alike = std::isnan(number) ? loose == category.loose : category.number <= number && number <= category.number;
     if (is_alike && found >= 0) return -1;
     if (is_alike) found = code;
   }

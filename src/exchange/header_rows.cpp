@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "data/cells.h"
-#include "data/column_names.h"
+#include "data/categories.h"
+#include "data/spelling.h"
 #include "exchange/header_arrays.h"
 #include "exchange/header_cells.h"
 #include "exchange/header_names.h"
@@ -77,26 +77,40 @@ Status predict(const Row* rows, std::size_t count, T* output) {{
 
 std::string view_of(std::string_view text) { return fmt::format("{{{}, {}}}", literal_of(text), text.size()); }
 
-/// Each capital of two bytes whose small letter is in a category, followed by that letter.
-std::string capitals_in(const Schema& schema) {
-  std::string all;
+/// The letters whose plain forms are in some category, each followed by that form, and the room for a loose spelling.
+std::string retypings_in(const Schema& schema) {
+  // The room lies on the stack. Beside a category, it holds a number, or spaces and a full stop.
+  constexpr std::size_t most_room = 4096, slack = 16, pairs_in_a_line = 4;
+  std::string all = " .0123456789";
+  std::size_t longest = 0;
   for (const Feature& feature : schema.features) {
-    for (const std::string& name : feature.categories) all += folded(name);
+    for (const std::string& name : feature.categories) {
+      const std::string loose = loose_spelling(name);
+      longest = std::max(longest, loose.size());
+      all += loose;
+    }
   }
   std::string pairs;
-  for (unsigned code = 0x80; code < 0x800; ++code) {
-    const std::string capital{static_cast<char>(0xc0 | code >> 6), static_cast<char>(0x80 | (code & 0x3f))};
-    const std::string letter = folded(capital);
-    if (letter != capital && all.find(letter) != std::string::npos) pairs += capital + letter;
+  std::size_t count = 0;
+  for (char32_t code = 0x80; code < 0x10000; ++code) {
+    const std::string letter = utf8_of(code);
+    const std::string plain = plain_letters(letter);
+    if (plain == letter || all.find(plain) == std::string::npos) continue;
+    pairs += fmt::format("{}{}, {},", count++ % pairs_in_a_line == 0 ? "\n    " : " ", view_of(letter), view_of(plain));
   }
-  return pairs;
+  return fmt::format(
+      "\n// Pairs of a letter and its plain form.\n"
+      "inline constexpr std::array<std::string_view, {}> retypings = {{{{{}\n}}}};\n"
+      "inline constexpr std::size_t longest_spelling = {};\n",
+      2 * count, pairs, std::min(longest + slack, most_room));
 }
 
 std::string category_table(const Feature& feature, std::size_t place) {
   std::string entries;
   for (const std::string& name : feature.categories) {
-    const std::optional<double> number = name.size() <= 15 ? number_in(name) : std::nullopt;
-    entries += fmt::format("    {{{}, {}, {}}},\n", view_of(name), view_of(folded(name)),
+    const std::string loose = loose_spelling(name);
+    const std::optional<double> number = number_of_category(loose);
+    entries += fmt::format("    {{{}, {}, {}}},\n", view_of(name), view_of(loose),
                            number ? fmt::format("{:.16e}", *number) : "missing");
   }
   return fmt::format("\ninline constexpr std::array<Category, {}> categories{} = {{{{\n{}}}}};\n",
@@ -156,12 +170,7 @@ Part rows_part(const Program& program, std::string_view space) {
   const DType type = program.inputs.front().type;
   const auto has = [&](ColumnType kind) { return std::ranges::count(schema.features, kind, &Feature::kind) > 0; };
   Part part{.details = std::string(cell_functions)};
-  if (has(ColumnType::category)) {
-    part.details += fmt::format(
-        "\n// Pairs of a capital and its small letter, of two bytes each.\n"
-        "inline constexpr std::string_view capitals = {};\n{}",
-        view_of(capitals_in(schema)), category_functions);
-  }
+  if (has(ColumnType::category)) part.details += retypings_in(schema) + std::string(category_functions);
   if (has(ColumnType::date) || has(ColumnType::time) || has(ColumnType::time_of_day)) part.details += time_functions;
 
   Identifiers identifiers({"Row"});

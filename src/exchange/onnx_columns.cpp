@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 #include <set>
 
 #include "core/fail.h"
 #include "core/hash.h"
-#include "data/column_names.h"
+#include "data/categories.h"
+#include "data/spelling.h"
 #include "exchange/onnx_builder.h"
 #include "exchange/onnx_tensor.h"
 #include "exchange/table_model.h"
@@ -16,49 +18,27 @@ namespace {
 
 constexpr std::string_view labels_domain = "ai.onnx.ml";
 
-/// For each small letter that `folded` knows, all of which have one or two bytes.
-std::map<std::string, std::string> capitals_by_small() {
-  std::map<std::string, std::string> capitals;
-  for (unsigned code = 'A'; code < 0x800; ++code) {
-    const std::string letter =
-        code < 0x80 ? std::string{static_cast<char>(code)}
-                    : std::string{static_cast<char>(0xC0 | (code >> 6)), static_cast<char>(0x80 | (code & 0x3F))};
-    if (folded(letter) != letter) capitals.emplace(folded(letter), letter);
-  }
-  return capitals;
-}
-
-/// The word, and the same in small letters, in capitals, and with a capital first.
-std::set<std::string> usual_cases(const std::string& word) {
-  static const std::map<std::string, std::string> capital_of = capitals_by_small();
-  const std::string small = folded(word);
-  std::string capitals, capitalized;
-  for (std::size_t at = 0; at < small.size(); at = capitals.size()) {
-    const std::string letter = small.substr(at, (small[at] & 0xE0) == 0xC0 ? 2 : 1);
-    capitals += capital_of.contains(letter) ? capital_of.at(letter) : letter;
-    if (at == 0) capitalized = capitals + small.substr(letter.size());
-  }
-  return {word, small, capitals, capitalized};
-}
-
 /// ONNX matches text exactly, so the likely spellings that a table's reader would match are listed too.
 std::map<std::string, float> codes_by_text(const Feature& feature) {
   std::map<std::string, float> codes;
+  const auto list = [&](const std::string& text, double code) {
+    for (const std::string& spaced : {text, text + ' ', ' ' + text}) codes.emplace(spaced, static_cast<float>(code));
+  };
   for (float code = 0; const std::string& name : feature.categories) codes[name] = code++;
+  for (const char* word : {"", "NA", "Na", "na", "NaN", "NAN", "Nan", "nan", "N/A", "N/a", "n/a", "#N/A", "#n/a"})
+    list(word, std::numeric_limits<double>::quiet_NaN());
+  const Categories categories(feature.categories);
   for (const std::string& name : feature.categories) {
-    const float code = codes.at(name);
-    if (name.find_first_not_of("-0123456789") == std::string::npos) codes.emplace(name + ".0", code);
+    std::set<std::string> texts = usual_spellings(name);
+    if (name.find_first_not_of("-0123456789") == std::string::npos) texts.insert(name + ".0");
     // A column of numbers, such as postal codes, has lost its leading zeros.
     constexpr std::size_t most_digits = 10;
     if (name.find_first_not_of("0123456789") == std::string::npos) {
-      for (std::string text = '0' + name; text.size() <= most_digits; text.insert(0, "0")) codes.emplace(text, code);
+      for (std::string text = '0' + name; text.size() <= most_digits; text.insert(0, "0")) texts.insert(text);
     }
-    // Shorter words, such as the grades "a" and "A", are told apart by their case.
-    for (const std::string& text : name.size() < 3 ? std::set<std::string>() : usual_cases(name))
-      codes.emplace(text, code);
-  }
-  for (const char* word : {"", "NA", "NaN", "N/A", "#N/A"}) {
-    for (const std::string& text : usual_cases(word)) codes.emplace(text, std::numeric_limits<float>::quiet_NaN());
+    for (const std::string& text : texts) {
+      if (const double code = categories.code_of(text); code != Categories::unknown) list(text, code);
+    }
   }
   return codes;
 }
@@ -80,7 +60,7 @@ class FrontWriter {
       columns.push_back(add("Unsqueeze", {cells, last_axis}).name());
     }
     const std::string matrix = with(add("Concat", columns), "axis", -1);
-    if (schema_.window > 1) carry_forward(matrix);
+    if (schema_.window > 0) take_last_window(matrix);
     graph_.mutable_node()->rbegin()->set_output(0, output);
     graph_.mutable_output(0)->set_name(output);
     return graph_;
@@ -121,6 +101,8 @@ class FrontWriter {
     input.set_name(builder_.fresh_name(feature.name.empty() ? "unnamed" : feature.name));
     auto& tensor = *input.mutable_type()->mutable_tensor_type();
     tensor.mutable_shape()->mutable_dim()->RemoveLast();
+    if (schema_.window > 0)
+      tensor.mutable_shape()->mutable_dim(1)->set_dim_param(fmt::format("at_least_{}_rows", schema_.window));
     if (feature.kind == Feature::Kind::category) tensor.set_elem_type(onnx::TensorProto::STRING);
   }
 
@@ -137,18 +119,32 @@ class FrontWriter {
     return type_ == DType::float32 ? node.name() : with(add("Cast", {node.name()}), "to", onnx_number_of(type_));
   }
 
-  /// Gives a missing cell the latest value in its window. The running maximum of the known steps is a pooling.
-  void carry_forward(const std::string& windows) {
+  std::string whole_numbers(const std::vector<Index>& numbers) {
+    return constant(Tensor::from_values(numbers, {numbers.size()}));
+  }
+
+  /// Gives a missing cell the latest value before it, whose row is the running maximum of the known rows' numbers.
+  void take_last_window(const std::string& rows) {
     const Index steps = schema_.window;
-    const std::string numbers = constant(Tensor::arange(steps, DType::float32).reshape({steps, 1}));
-    const std::string first = constant(Tensor::zeros({}));
-    const std::string missing = add("IsNaN", {with(add("Cast", {windows}), "to", onnx::TensorProto::FLOAT)}).name();
-    onnx::NodeProto& latest = add(
-        "MaxPool", {with_list(add("Transpose", {add("Where", {missing, first, numbers}).name()}), "perm", {0, 2, 1})});
-    with_list(latest, "kernel_shape", {steps});
-    const std::string back =
-        with_list(add("Transpose", {with_list(latest, "pads", {steps - 1, 0})}), "perm", {0, 2, 1});
-    with(add("GatherElements", {windows, with(add("Cast", {back}), "to", onnx::TensorProto::INT64)}), "axis", 1);
+    const auto as_float = [&](const std::string& x) { return with(add("Cast", {x}), "to", onnx::TensorProto::FLOAT); };
+    const std::string one = constant(Tensor::ones({}));
+    const std::string along_rows = whole_numbers({1});
+    const std::string ones = add("Expand", {one, add("Shape", {rows}).name()}).name();
+    const std::string numbers = with(add("CumSum", {ones, constant(Tensor::ones({}, DType::int64))}), "exclusive", 1);
+    const std::string known =
+        add("Where", {add("IsNaN", {as_float(rows)}).name(), constant(Tensor::zeros({})), numbers}).name();
+    // Unlike a slice, this is an error where there are too few rows.
+    std::vector<Index> last(static_cast<std::size_t>(steps));
+    std::iota(last.begin(), last.end(), -steps);
+    const std::string window = with(add("Gather", {known, whole_numbers(last)}), "axis", 1);
+    onnx::NodeProto& pooling = add("MaxPool", {with_list(add("Transpose", {window}), "perm", {0, 2, 1})});
+    with_list(pooling, "kernel_shape", {steps});
+    const std::string within =
+        with_list(add("Transpose", {with_list(pooling, "pads", {steps - 1, 0})}), "perm", {0, 2, 1});
+    const Index end = steps > 1 ? 1 - steps : std::numeric_limits<Index>::max();
+    const std::string earlier = add("Slice", {known, whole_numbers({0}), whole_numbers({end}), along_rows}).name();
+    const std::string latest = add("Max", {within, add("ReduceMax", {earlier, along_rows}).name()}).name();
+    with(add("GatherElements", {rows, with(add("Cast", {latest}), "to", onnx::TensorProto::INT64)}), "axis", 1);
   }
 
   const Schema& schema_;

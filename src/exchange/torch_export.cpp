@@ -79,6 +79,8 @@ std::string class_source(ModuleText text) {
 std::string module_source(const ModuleText& text, const Graph& graph, const TextMap& metadata,
                           const fs::path& weights) {
   std::string body = fmt::format("WEIGHTS = Path(__file__).with_name({})\n", python::text(weights.filename().string()));
+  if (const auto answer = metadata.find("weft.answer"); answer != metadata.end())
+    body += fmt::format("ANSWER = {}\n", python::text(answer->second));
   std::vector<std::string> classes = classes_in(metadata);
   std::ranges::transform(classes, classes.begin(), python::text);
   if (!classes.empty()) body += fmt::format("CLASSES = [{}]\n", fmt::join(classes, ", "));
@@ -91,7 +93,7 @@ std::string module_source(const ModuleText& text, const Graph& graph, const Text
   body += "\n\n" + model;
 
   std::string source = "\"\"\"A network from Weft, as a PyTorch module. `load()` gives it with its weights.\"\"\"\n\n";
-  for (const std::string_view name : {"datetime", "itertools"}) {
+  for (const std::string_view name : {"datetime", "functools", "itertools", "unicodedata"}) {
     if (body.find(fmt::format("{}.", name)) != std::string::npos) source += fmt::format("import {}\n", name);
   }
   return source +

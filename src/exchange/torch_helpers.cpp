@@ -71,11 +71,17 @@ constexpr auto all_helpers = std::to_array<Helper>({
 
 constexpr std::string_view cell_reader = R"(
 
+@functools.lru_cache(maxsize=65536)
 def loosely(text):
+    """A number, or else the text in plain small letters, with single spaces and no final full stop."""
+    letters = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold()).replace("\u3002", ".")
+    visible = [each for each in letters if unicodedata.category(each) != "Cf" and not "\ufe00" <= each <= "\ufe0f"]
+    words = " ".join("".join(visible).split())
+    words = words.removesuffix(".").rstrip() or words
     try:
-        return float(text)
+        return float(words) if any(map(str.isdigit, words)) else words
     except ValueError:
-        return text.lower() if len(text) >= 3 else text
+        return words
 
 
 def number_of(cell, kind):
@@ -85,7 +91,8 @@ def number_of(cell, kind):
     if isinstance(kind, list):
         if text in kind:
             return kind.index(text)
-        alike = [code for code, name in enumerate(kind) if loosely(name) == loosely(text)]
+        loose = loosely(text)
+        alike = [code for code, name in enumerate(kind) if loosely(name) == loose]
         return alike[0] if len(alike) == 1 else -1
     if kind == "number" or not isinstance(loosely(text), str):
         return float(cell)

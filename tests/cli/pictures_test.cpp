@@ -60,7 +60,10 @@ TEST_F(Pictures, TrainAndAreMatchedToClassesByName) {
   EXPECT_EQ(succeed("weft test a.safetensors --data one --json").records().front()["accuracy"], 1);
   EXPECT_THAT(succeed("weft predict a.safetensors --data set/dark/3.png").out, HasSubstr("\ndark,set/dark/3.png,"));
   EXPECT_EQ(succeed("weft inspect set --json").records().front()["counts"], nlohmann::json({10, 10}));
-  expect_failure("mv one/light one/grey; weft test a.safetensors --data one", 1, "the class \"grey\"");
+  succeed("mv one/light one/Light. && cp -r set two && mkdir two/DARK && mv two/dark/3.png two/DARK");
+  EXPECT_EQ(succeed("weft test a.safetensors --data one --json").records().front()["accuracy"], 1);
+  EXPECT_THAT(load_data(folder / "two").classes, testing::ElementsAre("dark", "light"));
+  expect_failure("mv one/Light. one/grey; weft test a.safetensors --data one", 1, "the class \"grey\"");
   expect_failure("truncate -s 70 set/dark/4.png; weft test a.safetensors --data set", 1, "set/dark/4.png");
 }
 

@@ -183,7 +183,35 @@ TEST_F(TablesTest, SpellingsMergeAndUnitsAreNoticed) {
   EXPECT_THAT(data.schema->features[0].categories, ElementsAre("female", "male"));
   EXPECT_THAT(data.schema->features[1].categories, ElementsAre("AA", "Aa"));
   EXPECT_THAT(data.inputs.slice(0, 0, 2).to_vector(), ElementsAre(1, 0, 0, 1));
+  EXPECT_THAT(notes, HasSubstr("told apart by their case: \"AA\", \"Aa\""));
   EXPECT_THAT(notes, HasSubstr("such as \"0 mm\" are amounts"));
+}
+
+TEST_F(TablesTest, ALabelOrCategoryThatIsRetypedStaysTheSame) {
+  const auto table = [](const std::string& town, const std::string& answer) {
+    return lines("town,answer", 12, [&](int row) {
+      return row == 0 ? fmt::format("\"{}\",\"{}\"", town, answer) : row % 2 == 0 ? "Le Café,Y" : "Ulm,N";
+    });
+  };
+  const Dataset plain = load(table("Le Café", "Y"), {.target = "answer"});
+  const Model model = trained(plain, "dense:2", {.epochs = 0});
+  for (const auto& [town, answer] : {std::pair{"LE CAFÉ", "y"},
+                                     {"Le Café.", "Y."},
+                                     {"Le  Café ", "Y "},
+                                     {"Ｌｅ　Ｃａｆé。", "Ｙ"},
+                                     {"Le\u00a0Cafe\u0301", "Y\u200b"}}) {
+    SCOPED_TRACE(town);
+    for (const DataOptions& options : {DataOptions{.target = "answer"}, {.model = model}}) {
+      const Dataset data = load(table(town, answer), options);
+      EXPECT_THAT(data.classes, ElementsAre("N", "Y"));
+      EXPECT_THAT(data.schema->features[0].categories, ElementsAre("Le Café", "Ulm"));
+      EXPECT_EQ(data.inputs.to_vector(), plain.inputs.to_vector());
+      EXPECT_EQ(data.targets.to_vector(), plain.targets.to_vector());
+    }
+    EXPECT_EQ(model.predict({{"town", town}}).to_vector(), model.predict({{"town", "Le Café"}}).to_vector());
+  }
+  EXPECT_THAT(notes, HasSubstr("In \"answer\", these count as their commoner spellings: \"y\""));
+  EXPECT_THAT(load(table("Le Cafe", "Y"), {.target = "answer"}).schema->features[0].categories, testing::SizeIs(3));
 }
 
 TEST_F(TablesTest, TheLocaleChangesNoNumber) {
