@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/passes.h"
+#include "compiler/shortcuts.h"
 
 namespace weft {
 
@@ -36,16 +37,26 @@ Index Plan::part_start(const Kernel& kernel, int part) const {
 }
 
 Plan make_plan(const ir::Program& program, const Machine& machine, const std::vector<bool>& fixed_inputs) {
+  Shortcuts all{.folds_scales = true, .transforms = true};
+  return make_plan(program, machine, fixed_inputs, all);
+}
+
+Plan make_plan(const ir::Program& program, const Machine& machine, const std::vector<bool>& fixed_inputs,
+               Shortcuts& shortcuts) {
   // Sums go first, because terms that two of them share would be merged, and then belong to neither.
   const std::optional<ir::Program> joined = join_sums(program);
   ir::Program simple = simplify(joined ? *joined : program, /*takes_chosen=*/!machine.grid);
-  if (const std::optional<ir::Program> folded = fold_scales(simple, fixed_inputs)) simple = simplify(*folded);
+  const std::optional<ir::Program> folded = shortcuts.folds_scales ? fold_scales(simple, fixed_inputs) : std::nullopt;
+  if (folded) simple = simplify(*folded);
+  shortcuts.folds_scales = folded.has_value();
   Plan plan;
   std::vector<Kernel> kernels = lower(simple, place_nodes(simple, machine), machine, plan);
   if (!machine.grid) {
     find_fixed_buffers(kernels, fixed_inputs, plan);
     kernels = pack_weights(std::move(kernels), machine, plan);
-    kernels = transform_convolutions(std::move(kernels), machine, plan);
+    const std::size_t untransformed = kernels.size();
+    if (shortcuts.transforms) kernels = transform_convolutions(std::move(kernels), machine, plan);
+    shortcuts.transforms = kernels.size() != untransformed;
     add_in_place(kernels, plan);
     prepare_once(kernels, plan);
   }

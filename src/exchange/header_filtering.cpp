@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-
+#include <limits>
 #include <span>
+
 #include "compiler/winograd_rule.h"
 
 namespace weft::header {
@@ -135,9 +136,21 @@ class Filtering {
   DType type_;
 };
 
+/// The transforms subtract neighbours, which would make NaN of an infinity. A NaN stays within its own windows.
+void refuse_infinity(ir::Program& program, NodeId input) {
+  const Shape shape = program[input].shape;
+  const DType type = program[input].type;
+  const NodeId size = program.add({ir::Map{Function::abs}, {input}, shape, type});
+  const NodeId infinity = program.add({ir::Constant{std::numeric_limits<double>::infinity()}, {}, {}, type});
+  const NodeId holds = program.add({ir::Map{Function::not_equal}, {size, infinity}, shape, type});
+  program.add({ir::Require{{"an input is infinite"}}, {holds}, shape, type});
+}
+
 }  // namespace
 
-ir::Program with_minimal_filtering(const ir::Program& program) {
+ir::Program with_minimal_filtering(const ir::Program& program, Index arguments) {
+  const bool filters =
+      std::ranges::any_of(program.nodes, [&](const ir::Node& node) { return repays_filtering(program, node); });
   ir::Program result{.input_count = program.input_count};
   std::vector<NodeId> renamed;
   for (const ir::Node& original : program.nodes) {
@@ -146,6 +159,9 @@ ir::Program with_minimal_filtering(const ir::Program& program) {
     renamed.push_back(repays_filtering(program, original)
                           ? Filtering(result, node.type).convolve(node.operands[0], node.operands[1], node.shape)
                           : result.add(std::move(node)));
+    const auto* input = std::get_if<ir::Input>(&original.primitive);
+    if (filters && input != nullptr && input->binding < arguments && original.type >= DType::float32)
+      refuse_infinity(result, renamed.back());
   }
   for (const NodeId output : program.outputs) result.outputs.push_back(renamed[output]);
   return result;

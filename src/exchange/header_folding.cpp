@@ -38,7 +38,7 @@ Tensor known_value(const ir::Program& program, ir::NodeId id, const std::vector<
 }  // namespace
 
 Folded fold_weights(const Capture& capture, Index arguments) {
-  const ir::Program program = simplify(with_minimal_filtering(capture.program));
+  const ir::Program program = simplify(with_minimal_filtering(capture.program, arguments));
   Folded folded{{.input_count = static_cast<int>(arguments)}, {}};
   std::vector<Tensor> values(program.nodes.size());
   std::vector<ir::NodeId> renamed(program.nodes.size(), -1);

@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
+#include <limits>
 
 #include "compiler/plan.h"
 #include "engine/devices.h"
@@ -11,6 +13,7 @@
 #include "weft/compile.h"
 #include "weft/ops/activation.h"
 #include "weft/ops/arithmetic.h"
+#include "weft/ops/comparison.h"
 #include "weft/ops/convolution.h"
 #include "weft/ops/layout.h"
 #include "weft/ops/normalization.h"
@@ -201,6 +204,52 @@ TEST(ConvolutionPlans, AResidualBlockPredictsWithFewerMultiplicationsAndNoOtherP
   EXPECT_LT(multiplications, 16 * 16 * 128 * 128 * (1 + 9 / 2 + 1));
   // The margins of the padded array.
   EXPECT_EQ(other_kernels, 4);
+}
+
+void expect_same_where_not_finite(const Tensor& found, const Tensor& expected) {
+  const std::vector<double> wanted = values_of(expected);
+  Index differing = 0;
+  for (std::size_t at = 0; const double value : values_of(found)) {
+    const double other = wanted[at++];
+    if (value != other && !(std::isnan(value) && std::isnan(other)) && !(std::abs(value - other) < 1e-4)) ++differing;
+  }
+  EXPECT_EQ(differing, 0);
+}
+
+TEST(ConvolutionPlans, ANumberThatIsNotFiniteReachesOnlyItsOwnWindows) {
+  const NoGradients scope;
+  SeededWeights weights(DType::float32);
+  const auto layers = [&](const Tensor& x) {
+    weights.rewind();
+    const Tensor wide = weights.convolve(x, 32, {3, 3}, {.padding = 1});
+    return concatenate({wide, weights.convolve(x, 2, {1, 1})}, 1);
+  };
+  // A comparison leaves no NaN in its result to tell by.
+  const auto signs = [&](const Tensor& x) { return (layers(x) > 1000).to(DType::float32); };
+  const Tensor finite = Dice(2).values({1, 32, 24, 24}, DType::float32);
+  layers(finite);
+  const auto compiled_layers = compile(layers);
+  const auto compiled_signs = compile(signs);
+  for (const float odd : {0.F, std::numeric_limits<float>::infinity(), std::nanf(""), 0.F}) {
+    Tensor x = finite.clone();
+    x.mutable_data<float>()[(5 * 24 + 9) * 24 + 10] = odd;
+    expect_same_where_not_finite(compiled_layers(x), layers(x));
+    expect_same_where_not_finite(compiled_signs(x), signs(x));
+  }
+}
+
+TEST(ConvolutionPlans, AnInfiniteScaleIsNotFoldedIntoTheWeights) {
+  const NoGradients scope;
+  const Tensor weight = Tensor::from_vector({2, -1, 1, 0}, {2, 2});
+  const Tensor scale = Tensor::ones({2});
+  const auto predict = compile([&](const Tensor& x) { return linear(x, weight) * scale; });
+  const auto compare = compile([&](const Tensor& x) { return linear(x, weight) * scale > 0; });
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  for (const float factor : {3.F, infinity, 5.F}) {
+    scale.assign(Tensor::from_vector({factor, 1}, {2}));
+    EXPECT_EQ(predict(Tensor::ones({1, 2})).to_vector(), (std::vector{factor, 1.F}));
+    EXPECT_EQ(compare(Tensor::ones({1, 2})).to_vector(), (std::vector{1.F, 1.F}));
+  }
 }
 
 TEST(ConvolutionPlans, PackedWeightsFollowEveryKindOfChange) {

@@ -96,6 +96,21 @@ TEST_F(Header, AddsToWhatAConvolutionsResultHolds) {
   printed_by("#include \"model.h\"\nint main() { CHECK(model::self_check()); }", "-O0");
 }
 
+TEST_F(Header, RefusesAnInfinityThatWinogradsFormWouldMakeNaN) {
+  export_header(folder / "wide.h", Model(graph_from_layers("conv:16:3 flatten dense:2", {16, 10, 10}), {}));
+  EXPECT_THAT(printed_by(R"(#include <cmath>
+#include <string_view>
+#include "wide.h"
+int main() {
+  std::vector<float> input(wide::input_size), output(wide::output_size);
+  CHECK(wide::self_check() && wide::predict(input.data(), output.data()));
+  input[77] = -INFINITY;
+  CHECK(std::string_view(wide::predict(input.data(), output.data()).error) == "an input is infinite");
+  show(std::vector{1});
+})"),
+              testing::ElementsAre(1));
+}
+
 TEST_F(Header, ServesThreadsWithSmallStacksAndNoHeap) {
   // Its first layer alone gives 512 KB.
   export_header(folder / "big.h",
@@ -255,7 +270,7 @@ int main() {
   CHECK(ask());
   row.min = NAN, row.eof = "unseen", row.class_ = "", row.when = "2024-02-29";
   CHECK(ask());
-  row.min = 9, row.eof = "éCRU", row.class_ = "NA", row.when = "";
+  row.min = 9, row.eof = "e\u0301ＣRU\u200b .", row.class_ = "NA", row.when = "";
   CHECK(ask());
   row.eof = "x\") ?\?/\\", row.class_ = " NO ", row.when = "2023-12-31 13:45:07+02:00";
   CHECK(ask());

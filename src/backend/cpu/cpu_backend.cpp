@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "backend/cpu/finite_guard.h"
 #include "backend/cpu/plan_runner.h"
 #include "backend/cpu/simd.h"
 #include "compiler/plan.h"
@@ -86,8 +87,11 @@ class CpuBackend final : public Backend {
 
  private:
   std::unique_ptr<Executable> load_with(const Simd& simd, const ir::Program& program, const std::vector<bool>& fixed) {
-    const Machine machine{workers_.count(), std::max<Index>(simd.vector_bytes, 16)};
-    return make_plan_runner(make_plan(program, machine, fixed), simd, workers_, arena_);
+    const auto load_plan = [this, &simd](const ir::Program& own, const std::vector<bool>& inputs, Shortcuts& taken) {
+      const Machine machine{workers_.count(), std::max<Index>(simd.vector_bytes, 16)};
+      return make_plan_runner(make_plan(own, machine, inputs, taken), simd, workers_, arena_);
+    };
+    return load_guarded(program, fixed, load_plan);
   }
 
   const Simd& simd_;
