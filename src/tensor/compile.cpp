@@ -44,9 +44,22 @@ struct WatchedTensor {
 };
 
 /// A compiled function's result does not go away when its user lets go of it.
-bool is_only_a_spare(const std::weak_ptr<const Tensor>& watched) {
-  const std::shared_ptr<const Tensor> spare = watched.lock();
-  return spare && spare->shared_state().use_count() == 1 && spare->state().storage.use_count() == 1;
+struct SpareTensor : Tensor {
+  explicit SpareTensor(Tensor tensor) : Tensor(std::move(tensor)) {}
+
+  bool has_no_user() const { return shared_state().use_count() == 1 + listings && state().storage.use_count() == 1; }
+
+  /// How often it is among its function's latest results, which are handles too.
+  mutable std::atomic<int> listings = 0;
+};
+
+std::shared_ptr<const SpareTensor> spare_behind(const Storage& storage) {
+  return std::static_pointer_cast<const SpareTensor>(storage.spare.lock());
+}
+
+bool is_only_a_spare(const std::weak_ptr<const SpareTensor>& watched) {
+  const std::shared_ptr<const SpareTensor> spare = watched.lock();
+  return spare && spare->has_no_user();
 }
 
 /// The tensors that one output takes turns in, so that a steady loop allocates none.
@@ -75,7 +88,8 @@ class OutputTensors {
 
  private:
   const Tensor& add() {
-    const auto& spare = tensors_.emplace_back(std::make_shared<const Tensor>(allocate_tensor(device_, shape_, type_)));
+    const auto& spare =
+        tensors_.emplace_back(std::make_shared<const SpareTensor>(allocate_tensor(device_, shape_, type_)));
     spare->state().storage->spare = spare;
     return *spare;
   }
@@ -146,7 +160,7 @@ class Replay {
       bindings_[input] = source.storage->data + source.layout.offset * static_cast<Index>(size_of(source.type));
       referred_.push_back(source.storage.get());
       source.storage->is_referred_to = true;
-      if (!source.storage->spare.expired()) results_of_others_.push_back(source.storage->spare);
+      if (const auto spare = spare_behind(*source.storage)) results_of_others_.push_back(spare);
       if (source.is_written) written_.push_back(source.storage.get());
     }
     for (const GradientSlot& slot : capture_.gradients) slot_leaves_.push_back(slot.leaf.get());
@@ -279,7 +293,7 @@ class Replay {
   std::vector<std::pair<const Storage*, std::uint64_t>> prepared_;
   std::vector<TensorState*> slot_leaves_;
   std::vector<WatchedTensor> leaves_;
-  std::vector<std::weak_ptr<const Tensor>> results_of_others_;
+  std::vector<std::weak_ptr<const SpareTensor>> results_of_others_;
   std::vector<std::byte*> bindings_, local_bindings_;
   std::vector<Visitor> visitors_;
   std::vector<OutputTensors> spares_;
@@ -291,11 +305,18 @@ class Replay {
 class CompiledFunction::Replays {
  public:
   explicit Replays(Body body) : body_(std::move(body)) {}
+  ~Replays() {
+    results_.clear();
+    list_spares();
+  }
+  Replays(const Replays&) = delete;
+  Replays& operator=(const Replays&) = delete;
 
   std::span<const Tensor> call(std::span<const Tensor> arguments) {
     if (is_capturing()) {
       // Inside another capture, the body becomes part of that one.
       results_ = body_(arguments);
+      list_spares();
       return results_;
     }
     Replay& replay = replay_for(arguments);
@@ -308,10 +329,21 @@ class CompiledFunction::Replays {
     std::swap(results_, next_results_);
     next_results_.clear();
     next_results_.reserve(replay.result_count());
+    list_spares();
     return results_;
   }
 
  private:
+  void list_spares() {
+    for (const auto& spare : listed_) --spare->listings;
+    listed_.clear();
+    for (const Tensor& result : results_) {
+      if (!result.defined()) continue;
+      auto spare = spare_behind(*result.state().storage);
+      if (spare && spare->is(result)) ++listed_.emplace_back(std::move(spare))->listings;
+    }
+  }
+
   Replay& replay_for(std::span<const Tensor> arguments) {
     const auto found = std::ranges::find_if(replays_, [&](const Replay& replay) { return replay.suits(arguments); });
     if (found != replays_.begin()) limit_prepared_bytes();
@@ -343,6 +375,8 @@ class CompiledFunction::Replays {
   /// The one used last comes first.
   std::list<Replay> replays_;
   std::vector<Tensor> results_, next_results_;
+  /// The spares behind `results_`, which last as long, even if their replay does not.
+  std::vector<std::shared_ptr<const SpareTensor>> listed_;
 };
 
 CompiledFunction::CompiledFunction(Body body) : replays_(std::make_unique<Replays>(std::move(body))) {}

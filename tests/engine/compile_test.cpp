@@ -61,6 +61,23 @@ TEST(Compile, NoticesWhenAVariableIsGivenAnotherCompiledResult) {
   EXPECT_EQ(captures, 4);
 }
 
+TEST(Compile, NoticesWhenAVariableLetsGoOfAnotherFunctionsLatestResult) {
+  const auto twice = compile([](const Tensor& x) {
+    const Tensor doubled = plus(x, x);
+    return std::vector{doubled, doubled};
+  });
+  Tensor scale = twice(pair(1, 2)).front();
+  int captures = 0;
+  const auto scaled = compile([&](const Tensor& x) {
+    ++captures;
+    return times(x, scale);
+  });
+  for (int call = 0; call < 3; ++call) EXPECT_THAT(scaled(pair(1, 1)).to_vector(), ElementsAre(2, 4));
+  scale = pair(7, 8);
+  EXPECT_THAT(scaled(pair(1, 1)).to_vector(), ElementsAre(7, 8));
+  EXPECT_EQ(captures, 2);
+}
+
 TEST(Compile, NoticesWhenAVariableIsGivenAnotherTensor) {
   Tensor scale = pair(2, 3).requires_gradients();
   int captures = 0;
