@@ -167,6 +167,11 @@ bool has_onnx_types(const ExportCall& call) {
   return std::ranges::all_of(types, [&](DType type) { return type == types.front() && kernel.takes(type); });
 }
 
+bool loses_float64(const ExportCall& call) {
+  const OnnxKernel& kernel = *onnx_kernel(call.type());
+  return !kernel.takes(DType::float64) && std::ranges::count(main_types(operands_of(call), kernel), DType::float64) > 0;
+}
+
 void write_attributes(const ExportCall& call, onnx::NodeProto& node) {
   for (const std::string_view name : call.entry->onnx->attributes) {
     const Attribute& attribute = attribute_named(call.entry->name, call.entry->attributes, name);
@@ -189,7 +194,7 @@ std::vector<Value> write_call(OnnxBuilder& builder, const ExportCall& call) {
   std::vector<CallOperand> operands = operands_of(call);
   std::optional<DType> main;
   for (const DType type : main_types(operands, kernel)) main = promote(main.value_or(type), type);
-  if (main == DType::float64 && !kernel.takes(*main)) builder.rounded.emplace(call.type());
+  if (loses_float64(call)) builder.rounded.emplace(call.type());
   const bool flips = main == DType::uint64 && orders_elements(call.type());
   if (flips) operands[0].value = flipped(builder, operands[0].value);
   if (main) main = kernel.nearest(*main);

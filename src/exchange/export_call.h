@@ -36,6 +36,8 @@ bool put_in_onnx_terms(ExportCall& call);
 
 /// Whether its operands have one type, which the operator takes.
 bool has_onnx_types(const ExportCall& call);
+/// Whether a float64 operand would have to be rounded for it.
+bool loses_float64(const ExportCall& call);
 /// Writes the node, between casts where it needs them, and gives its results.
 std::vector<Value> write_call(OnnxBuilder& builder, const ExportCall& call);
 void write_attributes(const ExportCall& call, onnx::NodeProto& node);

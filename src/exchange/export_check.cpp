@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <map>
 
 #include "exchange/free_sizes.h"
 #include "model/context.h"
@@ -11,7 +13,7 @@
 namespace weft::exporting {
 namespace {
 
-/// Rounding can tip a comparison or a choice the other way, so one element in this many may differ.
+/// Rounding tips at most one element in this many the other way at a comparison or a choice.
 constexpr Index elements_per_outlier = 1000;
 
 /// The ranges that samples are drawn from. Integers may be indices, lengths or divisors.
@@ -88,20 +90,35 @@ double tolerance_of(DType type) {
   return type == DType::float16 ? 1e-2 : type == DType::float32 ? 1e-4 : 1e-6;
 }
 
-void require_close(const Tensor& found, const Tensor& expected, DType precision) {
+/// What is wrong with each element that differs, by its number. It throws when they are more than rounding explains.
+std::map<std::size_t, std::string> misfits_of(const Tensor& found, const Tensor& expected, DType precision) {
   const std::vector<double> given = found.to_vector<double>();
   const std::vector<double> wanted = expected.to_vector<double>();
   double total = 0;
   for (const double value : wanted) total += std::isfinite(value) ? std::abs(value) : 0;
   const double typical = total / static_cast<double>(std::max<std::size_t>(wanted.size(), 1));
   const double tolerance = tolerance_of(std::min(expected.dtype(), precision));
-  Index allowed = expected.elements() / elements_per_outlier;
+  std::map<std::size_t, std::string> misfits;
   for (std::size_t at = 0; at < wanted.size(); ++at) {
     if (given[at] == wanted[at] || (std::isnan(given[at]) && std::isnan(wanted[at]))) continue;
     const double bound = tolerance * (std::abs(wanted[at]) + typical + tolerance * 100);
     if (std::isfinite(wanted[at]) && std::abs(given[at] - wanted[at]) <= bound) continue;
-    if (--allowed < 0) fail("element {} is {}, and not {}", at, given[at], wanted[at]);
+    misfits[at] = fmt::format("element {} is {}, and not {}", at, given[at], wanted[at]);
+    if (std::ssize(misfits) > expected.elements() / elements_per_outlier) fail("{}", misfits.begin()->second);
   }
+  return misfits;
+}
+
+/// Far enough to leave any edge that rounding could tip, and near enough to stay where a fault shows.
+/// Whole numbers cannot move a little, so they trade places.
+Tensor nudged(const Tensor& input) {
+  std::vector<double> values = input.to_vector<double>();
+  if (std::ranges::all_of(values, [](double value) { return value == std::floor(value); })) {
+    std::ranges::reverse(values);
+  } else {
+    for (double& value : values) value *= input.dtype() == DType::float16 ? 0.99 : 0.999;
+  }
+  return Tensor::from_values(values, input.shape()).to(input.dtype());
 }
 
 }  // namespace
@@ -117,15 +134,16 @@ std::vector<Sample> take_samples(const TensorFunction& original, std::span<const
   return samples;
 }
 
-void require_same_outputs(const WeightedDesign& imported, std::span<const Sample> samples, DType precision) {
+void require_same_outputs(const WeightedDesign& imported, const TensorFunction& original,
+                          std::span<const Sample> samples, DType precision) {
   const Graph& graph = imported.design.sets.front().graphs.front();
   for (const Sample& sample : samples) {
     CheckOptions options;
     for (const Tensor& input : sample.inputs) options.shapes.emplace_back(input.shape());
     const Network network(check_graph(graph, options), imported.weights);
     network.eval();
-    const std::vector<Tensor> outputs =
-        run_seeded([&](std::span<const Tensor> inputs) { return network.run(inputs); }, sample.inputs, 2);
+    const TensorFunction copy = [&](std::span<const Tensor> inputs) { return network.run(inputs); };
+    const std::vector<Tensor> outputs = run_seeded(copy, sample.inputs, 2);
     for (std::size_t place = 0; place < outputs.size(); ++place) {
       in_context(fmt::format("output \"{}\" at batch {}", graph.outputs[place].name, sample.batch), [&] {
         const Tensor& found = outputs[place];
@@ -133,7 +151,17 @@ void require_same_outputs(const WeightedDesign& imported, std::span<const Sample
         if (found.dtype() != expected.dtype() || (found.shape() != expected.shape() && !sample.is_random[place])) {
           fail("it is {} {}, and not {} {}", found.dtype(), found.shape(), expected.dtype(), expected.shape());
         }
-        if (!sample.is_random[place]) require_close(found, expected, precision);
+        if (sample.is_random[place]) return;
+        const std::map<std::size_t, std::string> misfits = misfits_of(found, expected, precision);
+        if (misfits.empty()) return;
+        std::vector<Tensor> nearby;
+        std::ranges::transform(sample.inputs, std::back_inserter(nearby), nudged);
+        const Tensor again = run_seeded(copy, nearby, 2).at(place);
+        const Tensor wanted = run_seeded(original, nearby, 2).at(place);
+        if (again.shape() != wanted.shape()) fail("{}", misfits.begin()->second);
+        for (const auto& [element, fault] : misfits_of(again, wanted, precision)) {
+          if (misfits.contains(element)) fail("{}", fault);
+        }
       });
     }
   }

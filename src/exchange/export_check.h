@@ -24,7 +24,8 @@ std::vector<Sample> take_samples(const TensorFunction& original, std::span<const
                                  std::string& refusal);
 
 /// Throws unless a graph gives each sample's outputs, within the rounding of their type, or of `precision` if that is
-/// coarser.
-void require_same_outputs(const WeightedDesign& imported, std::span<const Sample> samples, DType precision);
+/// coarser. Rounding can tip a comparison, so a rare element may differ if it agrees once the inputs move a little.
+void require_same_outputs(const WeightedDesign& imported, const TensorFunction& original,
+                          std::span<const Sample> samples, DType precision);
 
 }  // namespace weft::exporting

@@ -127,7 +127,8 @@ class GraphWriter {
       fail("it comes down to a {} that ONNX cannot express", call.entry->name);
     const bool suits = is_valid && !direct.is_doubtful;
     // The primitives convert between types just as the operator does.
-    const bool casts_will_do = origin_ != Origin::design || is_better_cast(*call.entry);
+    const bool casts_will_do =
+        suits && (origin_ != Origin::design || is_better_cast(*call.entry)) && !loses_float64(direct);
     if (origin_ == Origin::primitives || (suits && (casts_will_do || has_onnx_types(direct))))
       return write_call(builder_, direct);
     const Origin next = origin_ == Origin::design && !suits ? Origin::functions : Origin::primitives;

@@ -1,7 +1,6 @@
 #include "exchange/onnx_builder.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "core/fail.h"
 #include "exchange/onnx_tensor.h"
@@ -28,7 +27,7 @@ std::unordered_set<std::string> results_in(const onnx::GraphProto& graph) {
   return names;
 }
 
-onnx::NodeProto constant_node(const std::string& name, const Tensor& values) {
+onnx::NodeProto constant_node(const std::string& name, onnx::TensorProto values) {
   onnx::NodeProto node;
   node.set_op_type("Constant");
   node.set_name(name);
@@ -36,7 +35,7 @@ onnx::NodeProto constant_node(const std::string& name, const Tensor& values) {
   onnx::AttributeProto& value = *node.add_attribute();
   value.set_name("value");
   value.set_type(onnx::AttributeProto::TENSOR);
-  *value.mutable_t() = tensor_to_onnx(values);
+  *value.mutable_t() = std::move(values);
   return node;
 }
 
@@ -117,7 +116,7 @@ void OnnxBuilder::need_opset(const std::string& domain, Index version) {
   opsets[domain] = std::max(opsets[domain], version);
 }
 
-void OnnxBuilder::finish(const std::vector<Value>& outputs) {
+void OnnxBuilder::finish(const std::vector<Value>& outputs, DataFile& data) {
   std::unordered_set<std::string> unclaimed = results_in(main_);
   std::unordered_map<std::string, std::string> new_names;
   for (int place = 0; const Value& output : outputs) {
@@ -136,17 +135,15 @@ void OnnxBuilder::finish(const std::vector<Value>& outputs) {
   });
 
   std::erase_if(stored_, [&](const Stored& stored) { return !read.contains(stored.name); });
-  std::size_t bytes = main_.ByteSizeLong();
-  for (const Stored& stored : stored_) bytes += stored.values.elements() * size_of(stored.values.dtype());
-  if (bytes > std::numeric_limits<int>::max()) {
-    fail("it takes {} MiB, but an ONNX file holds less than 2048: save it as a .weft design instead", bytes >> 20);
-  }
+  std::vector<Tensor> tensors;
+  for (const Stored& stored : stored_) tensors.push_back(stored.values);
+  std::vector<onnx::TensorProto> messages = data.store(tensors, main_.ByteSizeLong());
   const int computed = main_.node_size();
-  for (const Stored& stored : stored_) {
+  for (auto message = messages.begin(); const Stored& stored : stored_) {
     if (stored.is_initializer) {
-      (*main_.add_initializer() = tensor_to_onnx(stored.values)).set_name(stored.name);
+      (*main_.add_initializer() = std::move(*message++)).set_name(stored.name);
     } else {
-      *main_.add_node() = constant_node(stored.name, stored.values);
+      *main_.add_node() = constant_node(stored.name, std::move(*message++));
     }
   }
   auto& nodes = *main_.mutable_node();

@@ -10,6 +10,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "exchange/onnx_data_file.h"
 #include "exchange/survey.h"
 
 namespace weft::exporting {
@@ -44,7 +45,7 @@ class OnnxBuilder {
 
   void need_opset(const std::string& domain, Index version);
   /// Gives the main graph's outputs the names that it declares, and adds the tensors that are read.
-  void finish(const std::vector<Value>& outputs);
+  void finish(const std::vector<Value>& outputs, DataFile& data);
 
   std::map<std::string, Index> opsets;
   /// The operators whose float64 operands were rounded to float32.

@@ -10,6 +10,7 @@
 #include "exchange/free_sizes.h"
 #include "exchange/join_graphs.h"
 #include "exchange/onnx_columns.h"
+#include "exchange/onnx_data_file.h"
 #include "exchange/onnx_kernels.h"
 #include "exchange/onnx_notes.h"
 #include "exchange/probed_survey.h"
@@ -71,13 +72,15 @@ class Exporter {
   }
 
   /// The bytes of a file that has passed its check.
-  std::string checked_bytes() {
+  std::string checked_bytes(DataFile& data) {
     const std::vector<Sample> samples = sample();
-    std::string bytes = write(samples).SerializeAsString();
+    std::string bytes = write(samples, data).SerializeAsString();
     in_context("the file would not match the original", [&] {
-      const WeightedDesign imported = parse_onnx(bytes);
-      require_same_outputs(imported, samples, precision_);
+      const WeightedDesign imported = parse_onnx(bytes, data.folder());
+      require_same_outputs(imported, original_, samples, precision_);
     });
+    if (!data.path().empty())
+      report.notes.push_back(fmt::format("Its weights are in {}, which must stay beside it", data.path().string()));
     for (const Sample& sample : samples) report.batches.push_back(sample.batch);
     if (free_sizes_of(draft_.graph.inputs).empty()) report.batches.clear();
     report.is_compared = !samples.empty();
@@ -108,7 +111,7 @@ class Exporter {
     return samples;
   }
 
-  onnx::ModelProto write(const std::vector<Sample>& samples) {
+  onnx::ModelProto write(const std::vector<Sample>& samples, DataFile& data) {
     const Wiring wiring = wire(draft_.graph);
     ProbedSurvey probed(wiring, draft_.weights, draft_.graph.inputs);
     const std::vector<Probe>& probes = probed.probes;
@@ -138,7 +141,7 @@ class Exporter {
     const std::vector<Value> outputs = write_graph(builder, wiring, survey, arguments);
     for (const Value& output : outputs)
       *graph.add_output() = declare_output({output, names[graph.output_size()]}, probes);
-    builder.finish(outputs);
+    builder.finish(outputs, data);
     describe(builder, model);
     if (front) put_column_front(model, *front);
     report.nodes = graph.node_size();
@@ -215,22 +218,30 @@ class Exporter {
 };
 
 ExportReport export_checked(const std::filesystem::path& path, const WeightedDesign& weighted,
-                            const ExportOptions& options, TensorFunction original) {
+                            const ExportOptions& options, TensorFunction original,
+                            std::size_t inline_limit = most_inline_bytes) {
   require_writable(path);
+  DataFile data(path, inline_limit);
   ExportReport report;
   const std::string bytes = exporting_to(path, [&] {
     Exporter exporter(weighted, options, std::move(original));
-    std::string checked = exporter.checked_bytes();
+    std::string checked = exporter.checked_bytes(data);
     report = exporter.report;
     return checked;
   });
   AtomicFile file(path);
   file.write(bytes);
   file.commit();
+  data.keep();
   return report;
 }
 
 }  // namespace
+
+ExportReport exporting::export_onnx_within(std::size_t bytes, const std::filesystem::path& path,
+                                           const WeightedDesign& weighted) {
+  return export_checked(path, weighted, {}, {}, bytes);
+}
 
 ExportReport export_onnx(const std::filesystem::path& path, const WeightedDesign& weighted,
                          const ExportOptions& options) {

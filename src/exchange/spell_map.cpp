@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numbers>
 
@@ -16,7 +17,6 @@ Term abs(const Term& x) { return call("Abs", {x}); }
 Term sqrt(const Term& x) { return call("Sqrt", {x}); }
 Term exp(const Term& x) { return call("Exp", {x}); }
 Term log(const Term& x) { return call("Log", {x}); }
-Term erf(const Term& x) { return call("Erf", {x}); }
 Term add(const Term& a, const Term& b) { return call("Add", {a, b}); }
 Term subtract(const Term& a, const Term& b) { return call("Sub", {a, b}); }
 Term multiply(const Term& a, const Term& b) { return call("Mul", {a, b}); }
@@ -29,6 +29,37 @@ Term multiply_add(const Term& a, const Term& b, const Term& c) { return add(mult
 Term at_least(const Term& x, double limit) { return call("Max", {x, number(x, limit)}); }
 /// In the type of what the predicate compared.
 Term as_number(const Term& truth) { return truth.to(truth.script->lines[truth.line].inputs.front().type); }
+
+/// Runtimes have it only in float32. In float64 it is a table's nearest entry, plus the integral from there by Gauss's
+/// rule of three points.
+Term erf(const Term& x) {
+  if (x.type != DType::float64) return call("Erf", {x});
+  constexpr int steps_in_one = 32, reach = 6;
+  std::vector<double> table;
+  for (int step = -reach * steps_in_one; step <= reach * steps_in_one; ++step)
+    table.push_back(std::erf(static_cast<double>(step) / steps_in_one));
+  const Term entries = x.script->add(
+      {.results = {{{std::ssize(table)}, x.type}}, .values = Tensor::from_values(table, {std::ssize(table)})});
+  const Term low = number(x, -reach), high = number(x, reach);
+  const Term near = select(less(x, low), low, select(less(high, x), high, x));
+  const Term step = call("Round", {multiply(select(equal(x, x), near, low), number(x, steps_in_one))});
+  const Term start = divide(step, number(x, steps_in_one));
+  const Term width = subtract(near, start);
+  const auto slope = [&](double place, double weight) {
+    const Term at = multiply_add(width, number(x, (1 + place) / 2), start);
+    return multiply(exp(negate(multiply(at, at))), number(x, weight * std::numbers::inv_sqrtpi));
+  };
+  const Term mean = add(slope(0, 8. / 9), add(slope(-std::sqrt(0.6), 5. / 9), slope(std::sqrt(0.6), 5. / 9)));
+  const Term place = add(step, number(x, reach * steps_in_one)).to(DType::int64);
+  return multiply_add(mean, width, call("Gather", {entries, place}));
+}
+
+/// Runtimes have the sine in float64, but not the cosine.
+Term cos(const Term& x) {
+  if (x.type != DType::float64) return call("Cos", {x});
+  const Term half = call("Sin", {multiply(x, number(x, 0.5))});
+  return multiply_add(multiply(half, half), number(x, -2), number(x, 1));
+}
 
 Term smallest_normal(const Term& like) {
   return number(like,
@@ -140,6 +171,7 @@ Term apply(Function function, const std::vector<Term>& x) {
     case Function::divide: return unless_by_zero(divide, x[0], x[1]);
     case Function::remainder: return unless_by_zero(remainder, x[0], x[1]);
     case Function::sigmoid: return x[0].type == DType::float64 ? sigmoid(x[0]) : call("Sigmoid", x);
+    case Function::gelu: return x[0].type == DType::float64 ? gelu(x[0]) : call("Gelu", x);
     case Function::not_equal: return call("Not", {equal(x[0], x[1])});
     case Function::multiply_add: return multiply_add(x[0], x[1], x[2]);
     case Function::relu: return is_floating(x[0].type) ? call("Relu", x) : relu(x[0]);
@@ -149,6 +181,8 @@ Term apply(Function function, const std::vector<Term>& x) {
     case Function::bit_count: return bit_count(x[0]);
     case Function::shift_left: return shift_any(x[0], x[1], "LEFT");
     case Function::shift_right: return shift_right(x[0], x[1]);
+    case Function::erf: return erf(x[0]);
+    case Function::cos: return cos(x[0]);
     case Function::expm1: return expm1(x[0]);
     case Function::log1p: return log1p(x[0]);
     case Function::atan2: return atan2(x[0], x[1]);

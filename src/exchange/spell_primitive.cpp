@@ -63,6 +63,23 @@ Term cells_of(Script& script, const ir::Window& window, const Shape& sizes, cons
   return cells.reshape({counts.elements(), window.size.elements()});
 }
 
+/// [batch, channels, windows, cells]
+Term windows_in(const Term& x, const ir::Window& window, const Shape& counts) {
+  const Shape plane = x.shape.from(2);
+  return call("Gather",
+              {x.reshape({x.shape[0], x.shape[1], plane.elements()}), cells_of(*x.script, window, plane, counts)},
+              {{"axis", Index{2}}});
+}
+
+/// As a product of matrices, which runtimes have in float64.
+Term unfolded_convolution(const Term& x, const Term& filters, const ir::Convolve& convolve, const Shape& shape) {
+  const Index terms = filters.shape.from(1).elements();
+  const Term columns = transposed(windows_in(x, convolve.window, shape.from(2)), 2, 3)
+                           .reshape({shape[0], convolve.groups, terms, shape.from(2).elements()});
+  return call("MatMul", {filters.reshape({convolve.groups, shape[1] / convolve.groups, terms}), columns})
+      .reshape(shape);
+}
+
 Term scatter(const Term& slices, const Term& indices, const ir::Scatter& how, const Shape& shape) {
   constexpr std::array<const char*, 4> words{"add", "max", "min", "mul"};
   Index outer = 1;
@@ -175,6 +192,8 @@ struct Spelling {
   }
 
   Term operator()(const ir::Convolve& convolve) const {
+    if (type == DType::float64 && convolve.finds == ir::Convolve::Finds::y)
+      return unfolded_convolution(x[0], x[1], convolve, shape);
     Attributes attributes = window_attributes(convolve.window);
     attributes["groups"] = convolve.groups;
     if (convolve.finds == ir::Convolve::Finds::y) return call("Conv", {x[0], x[1]}, attributes);
@@ -195,16 +214,16 @@ struct Spelling {
 
   Term operator()(const ir::Pool& pool) const {
     if (pool.reduction == Reduction::maximum) return call("MaxPool", {x[0]}, window_attributes(pool.window));
+    if (type == DType::float64) {
+      return call("ReduceSum", {windows_in(x[0], pool.window, shape.from(2))}, {{"axes", std::vector<Index>{3}}})
+          .reshape(shape);
+    }
     return call("Mul", {call("AveragePool", {x[0]}, window_attributes(pool.window)),
                         script.number(static_cast<double>(pool.window.size.elements()), type)});
   }
 
   Term operator()(const ir::PoolChoice& choice) const {
-    const Shape plane = x[0].shape.from(2);
-    const Term windows = call(
-        "Gather",
-        {x[0].reshape({shape[0], shape[1], plane.elements()}), cells_of(script, choice.window, plane, shape.from(2))},
-        {{"axis", Index{2}}});
+    const Term windows = windows_in(x[0], choice.window, shape.from(2));
     return call("ArgMax", {windows}, {{"axis", Index{3}}}).reshape(shape).to(type);
   }
 

@@ -1,6 +1,7 @@
 #include "exchange/torch_graph.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "exchange/probed_survey.h"
@@ -48,6 +49,22 @@ std::string constant_literal(const TorchCall& call) {
   Attributes unshaped = call.attributes;
   unshaped.erase("shape");
   return tensor_literal(call.entry({.inputs = {}, .attributes = unshaped}).front(), call.result.shapes.at(0));
+}
+
+/// PyTorch stores wide unsigned integers, but does not compute in them. These operators give the same bits in int64.
+std::optional<Form> wrapping_form(TorchCall call, DType type) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"Add", "Sub", "Neg", "Mul", "MatMul", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "BitwiseNot"});
+  if (call.entry.name == "Cast") return function_form(call);
+  if (std::ranges::count(names, call.entry.name) == 0) return {};
+  for (Variable& input : call.inputs) {
+    input.name += ".long()";
+    input.type = DType::int64;
+  }
+  call.result.type = DType::int64;
+  std::optional<Form> form = function_form(call);
+  if (form) form->expression = fmt::format("({}).to({})", form->expression, python::type(type));
+  return form;
 }
 
 class ForwardWriter {
@@ -120,11 +137,12 @@ class ForwardWriter {
       fail("its weights cannot be sized, since its input's shape is not known");
     const DType type = call.result.type.value_or(DType::float32);
     const bool is_stored_only = type == DType::uint16 || type == DType::uint32 || type == DType::uint64;
-    if (is_stored_only && call.entry.category != Category::layout && call.entry.category != Category::source)
-      fail("PyTorch does not compute in {}", type);
 
     std::optional<Form> form;
-    if (name == "Constant" && call.wires.empty()) {
+    if (is_stored_only && call.entry.category != Category::layout && call.entry.category != Category::source) {
+      form = wrapping_form(call, type);
+      if (!form && name != "Gemm") fail("PyTorch does not compute it in {}", type);
+    } else if (name == "Constant" && call.wires.empty()) {
       form = {constant_literal(call)};
     } else if (name == "Parameter" && !owner_.empty()) {
       form = {tensor_literal(call.weights[0], call.weights[0].shape())};

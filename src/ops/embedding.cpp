@@ -4,7 +4,6 @@
 #include "core/fail.h"
 #include "ops/entry.h"
 #include "ops/operands.h"
-#include "ops/positions.h"
 #include "ops/sequence_layers.h"
 #include "tensor/primitives.h"
 #include "weft/ops/arithmetic.h"
@@ -29,8 +28,11 @@ Tensors apply_embedding(const Call& call) {
   const std::string message = fmt::format("Embedding: an index is not a whole number from 0 to {}", last);
   const Tensor& given = call.inputs[0];
   const Tensor indices = given.to(DType::int64);
-  if (is_floating(given.dtype())) primitive::require(equal(indices.to(given.dtype()), given), message);
-  return {primitive::gather(table, checked_positions(indices, last, message), 0)};
+  Tensor is_valid = logical_and(indices >= 0, indices <= last);
+  if (is_floating(given.dtype())) is_valid = logical_and(is_valid, equal(indices.to(given.dtype()), given));
+  primitive::require(is_valid, message);
+  // An export has no checks, but its runtime refuses an index past the table.
+  return {primitive::gather(table, where(is_valid, indices, last + 1), 0)};
 }
 
 std::vector<Weight> declare_positions(const Shape& input, const Attributes& attributes) {

@@ -73,6 +73,16 @@ TEST_F(TorchExchange, NamesStayTextInTheModule) {
   train_on_a_table();
   succeed("weft export t.safetensors --out model.pth");
   EXPECT_THAT(bytes_of(folder / "model.py"), HasSubstr(R"py("k\")\\": ["blue\"]", "red"],)py"));
+  EXPECT_THAT(bytes_of(folder / "model.py"), HasSubstr("\nANSWER = \""));
+}
+
+TEST_F(TorchExchange, AProductOfIntegersWrapsInInt64) {
+  std::ofstream(folder / "p.weft") << R"({"format": "weft-design", "version": 2, "graphs": [{
+    "inputs": [{"name": "a", "type": "uint32", "shape": [2, 2]}], "outputs": ["y"], "nodes": [
+      {"id": "square", "operator": "MatMul", "inputs": ["a", "a"]},
+      {"id": "y", "operator": "Gemm", "inputs": ["square", "a"], "attributes": {"alpha": -3}}]}]})";
+  succeed("weft export p.weft --out p.pth");
+  EXPECT_THAT(bytes_of(folder / "model.py"), HasSubstr("square = (a.long() @ a.long()).to(torch.uint32)"));
 }
 
 TEST_F(TorchExchange, ATablesOnnxFileTakesItsColumnsAndOpensAgain) {

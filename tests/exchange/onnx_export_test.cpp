@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "exchange/export_check.h"
+#include "exchange/onnx_data_file.h"
 #include "io/file_test.h"
 #include "support/expect.h"
 #include "tensor/history.h"
@@ -11,6 +13,7 @@
 #include "weft/exchange/onnx_import.h"
 #include "weft/io/npz.h"
 #include "weft/nn/layers.h"
+#include "weft/nn/sequence_layers.h"
 #include "weft/nn/sequential.h"
 #include "weft/ops/activation.h"
 #include "weft/ops/arithmetic.h"
@@ -188,12 +191,77 @@ TEST_F(OnnxExport, GivesAModelsAnswersAndSaysWhatTheyAre) {
   }
 }
 
+TEST_F(OnnxExport, KeepsEveryDigitOfFloat64) {
+  const Sequential network{Convolution(2, 4, {3}, {.stride = 2, .padding = 1, .groups = 2}),
+                           [](const Tensor& x) { return erf(4 * x) + cos(x); },
+                           AveragePool(2),
+                           LSTM(3, 4, {.sequence = true}),
+                           [](const Tensor& x) { return gelu(x); },
+                           GRU(4, 3, {.bidirectional = true})};
+  network.to(DType::float64);
+  EXPECT_THAT(export_onnx(path, network, {2, 12}, DType::float64).notes, testing::IsEmpty());
+  const Tensor x = Tensor::random_normal(0, 3, {9, 2, 12}, DType::float64);
+  expect_close(run_file({x}).front(), network(x), 1e-13);
+  expect_same(network, {2, 12}, DType::float64);
+}
+
 TEST_F(OnnxExport, SaysWhereFloat64IsRounded) {
-  const Sequential network{Convolution(1, 2, {2}), elu, Dense(3, 2), silu, LayerNorm(2)};
+  const Sequential network{[](const Tensor& x) { return atan(x); }, elu, Dense(4, 2), silu, LayerNorm(2)};
   network.to(DType::float64);
   EXPECT_THAT(export_onnx(path, network, {1, 4}, DType::float64).notes,
-              ElementsAre(testing::EndsWith("float64: Conv")));
+              ElementsAre(testing::EndsWith("float64: Atan")));
   expect_same(network, {1, 4}, DType::float64);
+}
+
+TEST_F(OnnxExport, LeavesABadIndexForTheRuntimeToRefuse) {
+  export_onnx(path, Embedding(5, 2), {1});
+  EXPECT_EQ(run_file({Tensor::from_scalar(4, {1, 1})}).front().shape(), (Shape{1, 1, 2}));
+  for (const double index : {-1., 5., 1.5}) EXPECT_THROW(run_file({Tensor::from_scalar(index, {1, 1})}), Error);
+}
+
+TEST_F(OnnxExport, ItsCheckForgivesATippedComparisonButNoElementThatIsWrong) {
+  const auto step_at = [](double edge) { return [=](std::span<const Tensor> x) { return Tensors{x[0] > edge}; }; };
+  const std::vector<Graph::Input> inputs{{"x", Dimensions{4000}}};
+  Tensor x = Tensor::from_scalar(0.25, {4000});
+  x.mutable_data<float>()[7] = 1;
+  const std::array samples{exporting::Sample{1, {x}, step_at(0.9999999)(Tensors{x}), {false}}};
+  const auto check_against = [&](double edge) {
+    exporting::require_same_outputs(trace_design(step_at(edge), inputs), step_at(0.9999999), samples, DType::float64);
+  };
+  EXPECT_NO_THROW(check_against(1));
+  x.mutable_data<float>()[7] = 1.5;
+  EXPECT_THAT(error_from([&] { check_against(2); }), HasSubstr("element 7 is 0, and not 1"));
+}
+
+TEST_F(OnnxExport, PutsLargeWeightsInAFileOfTheirOwnInsideItsFolder) {
+  const Model first(graph_from_layers("dense:300 relu dense:2", {5}), {});
+  const Model second(first.graph(), {});
+  const auto data_files = [&] {
+    std::vector<std::filesystem::path> found;
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+      if (entry.path().extension() == ".data") found.push_back(entry.path());
+    }
+    return found;
+  };
+  const Tensor x = Tensor::random_normal(0, 1, {3, 5});
+  EXPECT_THAT(exporting::export_onnx_within(4000, path, answering_design(first)).notes,
+              ElementsAre(HasSubstr(".data")));
+  EXPECT_LT(bytes_of(path).size(), 4000);
+  expect_same([&](const Tensor& rows) { return first.predict(rows); }, {5});
+
+  const std::filesystem::path data = data_files().at(0);
+  const std::string earlier = bytes_of(path);
+  exporting::export_onnx_within(4000, path, answering_design(second));
+  expect_close(run_file({x}).front(), second.predict(x));
+  std::ofstream(path, std::ios::binary) << earlier;
+  expect_close(run_file({x}).front(), first.predict(x));
+
+  const std::filesystem::path inner = folder / "inner";
+  std::filesystem::create_directory(inner);
+  std::filesystem::create_symlink(data, inner / data.filename());
+  EXPECT_THAT(
+      error_from([&] { exporting::export_onnx_within(4000, inner / path.filename(), answering_design(first)); }),
+      HasSubstr("a link leads out"));
 }
 
 TEST_F(OnnxExport, KeepsLoopsAndBranchesAndJoinsGraphs) {
