@@ -6,26 +6,9 @@
 #include "cli/open_design.h"
 #include "cli/output.h"
 #include "weft/exchange/export.h"
-#include "weft/model/free_batch.h"
 
 namespace weft::cli {
 namespace {
-
-/// Many ONNX files fix their batch at 1 only because of how they were made. `--set batch=1` fixes it again.
-void free_batch_of_one(WeightedDesign& weighted) {
-  Graph& graph = weighted.design.sets.front().graphs.front();
-  if (graph.inputs.empty()) return;
-  const std::optional<Dimensions>& shape = graph.inputs.front().shape;
-  if (!shape || shape->size() < 2 || shape->front() != Dimension(1)) return;
-  try {
-    BatchedGraph batched = with_free_batch(graph, weighted.weights);
-    if (batched.row_by_row) fail("its rows are not computed apart");
-    graph = std::move(batched.graph);
-    weighted.weights = std::move(batched.weights);
-  } catch (const Error& error) {
-    tell(fmt::format("The batch stays fixed at 1: {}\n", error.what()));
-  }
-}
 
 void report_export(const ExportReport& report, const Arguments& arguments) {
   std::string facts = report.opset > 0 ? fmt::format(": {} nodes of operator set {}", report.nodes, report.opset) : "";
@@ -48,7 +31,9 @@ void run_export(const Arguments& arguments) {
   require_separate(arguments.out, {arguments.file});
   WeightedDesign weighted = open_design(arguments.file);
   load_given_weights(weighted, arguments);
-  if (has_extension(arguments.file, ".onnx") && !names_design(arguments.out)) free_batch_of_one(weighted);
+  if (has_extension(arguments.file, ".onnx") && !names_design(arguments.out)) {
+    if (const std::optional<std::string> obstacle = free_batch_of_one(weighted)) tell(*obstacle + '\n');
+  }
   report_export(format.write(arguments.out, weighted,
                              {arguments.page, arguments.variables, arguments.file, arguments.takes_matrix}),
                 arguments);

@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/progress_bar.h"
 #include "model/draft.h"
+#include "train/held_out.h"
 #include "weft/model/design.h"
 
 namespace weft::cli {
@@ -28,14 +29,8 @@ std::vector<std::string> expand_patterns(const std::vector<std::string>& names, 
 }
 
 void report_setup(const Model& model, const TrainingSetup& setup) {
-  const std::string_view how = setup.by_time      ? "by time: the last ones, after a gap"
-                               : setup.stratified ? "at random within each class (stratified)"
-                                                  : "at random";
-  const std::string validation = setup.validation_rows == 0
-                                     ? "none are held out for validation"
-                                     : fmt::format("{} are held out for validation, {}", setup.validation_rows, how);
-  tell(fmt::format("Training {} parameters with the loss {}\n{} rows train, and {}\n", model.parameter_count(),
-                   name_of(model.task().loss), setup.training_rows, validation));
+  tell(fmt::format("Training {} parameters with the loss {}\n{}\n", model.parameter_count(), name_of(model.task().loss),
+                   describe_split(setup)));
 }
 
 void report_epoch(const EpochReport& report, Index epochs, bool json) {

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <array>
-#include <fstream>
 
 #include "cli/files.h"
 #include "cli/open_design.h"
 #include "model/source_paths.h"
 #include "studio/assets.h"
+#include "studio/comments.h"
 #include "studio/folder.h"
 #include "studio/models.h"
 #include "studio/page_design.h"
@@ -84,9 +84,7 @@ Json read_document(Studio& studio, const fs::path& path) {
   WeightedDesign weighted = cli::open_design(path);
   if (has_extension(path, ".safetensors")) note_task(weighted.design, load_model(path).task());
   move_sources(weighted.design, path, "here");
-  std::vector<std::string> notes;
-  if (is_design && !Json::accept(std::ifstream(path))) notes.emplace_back("The file has comments, which saving drops.");
-  return in_full(studio, studio.documents.create(document, page_json(weighted.design), weighted.weights, true), notes);
+  return in_full(studio, studio.documents.create(document, page_json(weighted.design), weighted.weights, true));
 }
 
 /// The file that saving writes. Throws if that would replace something that the user has not seen.
@@ -165,7 +163,9 @@ Json save_document(Studio& studio, const Fields& request) {
     const fs::path path = file_to_save(document, request);
     WeightedDesign weighted = with_fitting_weights(Subject(studio, request).stored);
     move_sources(weighted.design, "here", path);
+    const std::string comments = path == document.file ? comments_in(path) : "";
     save_design(path, weighted);
+    put_comments_first(path, comments);
     document.name = path.stem().string();
     document.file = path.generic_string();
     document.stamp = stamp_of(path);

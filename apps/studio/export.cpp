@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/open_design.h"
 #include "model/extension.h"
 #include "model/final_nodes.h"
 #include "model/source_paths.h"
@@ -83,7 +84,13 @@ Json export_file(Studio& studio, const Fields& request) {
   if (format.ending == "/") {
     for (const std::string* source : source_paths(weighted.design.sets.front())) confined_tree(*source);
   }
-  return {{"path", path.generic_string()}, {"notes", format.write(path, weighted, {}).notes}};
+  const bool is_import = !request.has("run") && request.has("document") &&
+                         has_extension(studio.documents.get(request.text("document")).origin, ".onnx");
+  const std::optional<std::string> obstacle =
+      is_import && format.ending != ".weft" ? cli::free_batch_of_one(weighted) : std::nullopt;
+  std::vector<std::string> notes = format.write(path, weighted, {}).notes;
+  if (obstacle) notes.push_back(*obstacle);
+  return {{"path", path.generic_string()}, {"notes", notes}};
 }
 
 }  // namespace weft::studio

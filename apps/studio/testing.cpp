@@ -7,6 +7,8 @@
 #include "studio/models.h"
 #include "studio/routes.h"
 #include "studio/studio.h"
+#include "train/held_out.h"
+#include "weft/ops/indexing.h"
 
 namespace weft::studio {
 namespace {
@@ -29,9 +31,10 @@ class Comparison {
     const Examples examples = examples_for(model, data);
     targets_ = examples.targets.to_vector<double>();
     is_labelled_ = examples.labelled;
+    rows_ = all_rows(examples);
   }
 
-  Index rows() const { return std::ssize(answers_) / width_; }
+  const Rows& rows() const { return rows_; }
   std::span<const double> answer(Index row) const { return std::span(answers_).subspan(row * width_, width_); }
 
   /// The amount is the probability of the class that was predicted.
@@ -60,6 +63,7 @@ class Comparison {
 
   Index width_;
   std::vector<double> answers_, targets_;
+  Rows rows_;
   bool is_labelled_ = false;
 };
 
@@ -72,7 +76,7 @@ Json report_on(const Model& model, const Dataset& data) {
   const std::size_t side = picks_class && classes.size() <= max_confusion_classes ? classes.size() : 0;
   std::vector confusion(side, std::vector<Index>(side));
   std::vector<Mistake> mistakes;
-  for (Index row = 0; row < comparison.rows(); ++row) {
+  for (const Index row : comparison.rows()) {
     const Mistake found = picks_class ? comparison.classify(row) : comparison.measure(row);
     if (side > 0) ++confusion[found.truth][found.predicted];
     if (!picks_class || found.predicted != found.truth) mistakes.push_back(found);
@@ -94,6 +98,33 @@ Json report_on(const Model& model, const Dataset& data) {
   return report;
 }
 
+/// What a run held out, if this is the data that it learnt from. A named set has test rows of its own.
+Rows unseen_rows(Studio& studio, const Fields& request, const DataChoice& choice, const Model& model,
+                 const Dataset& data) {
+  if (!request.has("run") || choice.source == "mnist" || choice.source == "fashion-mnist") return {};
+  const Json settings = studio.trainings.get(request.text("run"))->record().settings;
+  if (DataChoice(settings["data"]).source != choice.source) return {};
+  const Fields given(settings);
+  TrainOptions options;
+  if (given.has("validation")) options.validation = given.number("validation");
+  if (given.has("seed")) options.seed = given.integer("seed", 0, max_exact_integer);
+  return held_out_rows(model, data, options);
+}
+
+Dataset only_rows(Dataset data, const Rows& rows) {
+  if (data.series) {
+    Series series = *data.series;
+    series.answered = rows;
+    data.series = std::make_shared<const Series>(std::move(series));
+    return data;
+  }
+  const Tensor numbers = Tensor::from_values(rows, {rows.size()}).to(DType::int64);
+  data.inputs = gather(data.inputs, numbers);
+  data.targets = gather(data.targets, numbers);
+  data.files.clear();
+  return data;
+}
+
 }  // namespace
 
 Json test_model(Studio& studio, const Fields& request) {
@@ -105,9 +136,11 @@ Json test_model(Studio& studio, const Fields& request) {
     // Any other design is fitted to the rows.
     DataOptions options{.plain = !knows_its_columns(studio, request), .part = DataPart::test};
     if (!options.plain) options.model = chosen_model(studio, request);
-    const Dataset data = choice.load(options);
+    Dataset data = choice.load(options);
     require_targets(data);
     const Model model = options.model ? *options.model : chosen_model(studio, request, &data);
+    const Rows unseen = unseen_rows(studio, request, choice, model, data);
+    if (!unseen.empty()) data = only_rows(std::move(data), unseen);
     const Device device = studio.devices.choose(request.text("device", "auto"), cli::answering_workload(model, data));
     if (!device.is_host()) model.to(device);
 
@@ -115,7 +148,8 @@ Json test_model(Studio& studio, const Fields& request) {
     const Score score = evaluate(model, data);
     const double seconds = seconds_since(start);
     Json report = report_on(model, data);
-    report.update({{"device", device.id()}, {"seconds", seconds}, {"score", json_of(score)}});
+    report.update(
+        {{"device", device.id()}, {"seconds", seconds}, {"score", json_of(score)}, {"heldOut", !unseen.empty()}});
     if (!classifies(model.task().loss) && model.answer_shape().elements() == 1) {
       // Only a series that is read without targets has the windows whose answers lie past its end.
       options.needs_targets = false;

@@ -6,6 +6,7 @@
 #include "studio/devices.h"
 #include "studio/folder.h"
 #include "studio/models.h"
+#include "train/held_out.h"
 #include "weft/io/atomic_file.h"
 
 namespace weft::studio {
@@ -20,6 +21,7 @@ class Training::Observer {
     {
       const std::scoped_lock lock(training_.mutex_);
       if (record_.state == TrainingState::starting) record_.state = TrainingState::running;
+      record_.notes.push_back(describe_split(setup));
       record_.device = model_.device().id();
       record_.parameters = model_.parameter_count();
       record_.loss = weft::name_of(model_.task().loss);

@@ -1,6 +1,7 @@
 #include "weft/train/train.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/axes.h"
 #include "core/fail.h"
@@ -21,6 +22,26 @@ void require_own_file(const std::filesystem::path& optimizer, const std::filesys
       fail("the optimizer needs a file of its own, but the run also writes {}", other.string());
     }
   }
+}
+
+/// Each rank sees only its share of a batch, which batch normalization alone makes up for.
+void require_separate_rows(const Model& model, const Examples& examples) {
+  const Index rows = std::min<Index>(examples.rows(), 8);
+  const Tensor draws = random_state().clone();
+  const auto first_answer = [&](Index count) {
+    random_state().assign(draws);
+    return model.predict(examples.inputs.slice(0, 0, count)).slice(0, 0, 1).to_vector<double>();
+  };
+  model.network().eval();
+  const std::vector<double> alone = first_answer(1), together = first_answer(rows);
+  random_state().assign(draws);
+  double largest = 0, difference = 0;
+  for (std::size_t at = 0; at < alone.size(); ++at) {
+    largest = std::max(largest, std::abs(alone[at]));
+    difference = std::max(difference, std::abs(alone[at] - together[at]));
+  }
+  if (difference > 1e-3 * largest + 1e-5)
+    fail("the network mixes the rows of a batch, so ranks cannot share one: train it in one process");
 }
 
 }  // namespace
@@ -50,8 +71,9 @@ TrainingResult train(Model& model, const Dataset& data, const TrainOptions& opti
   seed(shuffler.next());
   const RowSplit split = split_rows(examples, model.task().loss, options.validation, shuffler);
   fit_units(model, examples, split.training);
-  if (data.schema && observer.on_note) report_on_table(model, examples, split, observer.on_note);
+  if (observer.on_note) report_on_table(model, examples, split, observer.on_note);
   model.set_baseline(naive_answer(model, examples, split.training));
+  if (options.ranks.count() > 1) require_separate_rows(model, examples);
 
   const Examples placed = placed_for(model.device(), examples);
   const RandomStateVisit random_state_visit(model.device());

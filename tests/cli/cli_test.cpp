@@ -23,6 +23,20 @@ TEST_F(CommandTest, TrainPrintsAnObjectPerEpochAndThenASummary) {
   EXPECT_EQ(records[3].at("validation"), records.at(records[3].at("saved_epoch").get<int>() - 1).at("validation"));
 }
 
+TEST_F(CommandTest, TrainSaysHowItSplitAndWhenTheModelIsNoGood) {
+  EXPECT_THAT(succeed(train_small).messages,
+              testing::AllOf(HasSubstr("20 are held out for validation, at random within each class"),
+                             HasSubstr("always answering the commonest class"), testing::Not(HasSubstr("no better"))));
+  write_npy(folder / "zeros.npy", Tensor::zeros({200}, DType::int64));
+  EXPECT_THAT(succeed("weft train --data x.npy --target zeros.npy --layers dense:2 --epochs 1 --out z.safetensors && "
+                      "weft test z.safetensors --data x.npy --target zeros.npy")
+                  .out,
+              HasSubstr("gives 100.00%: the model is no better"));
+  const std::string earlier = bytes_of(folder / "m.safetensors");
+  expect_failure(train + "--layers 'dense:8 dense:8 dense:3' --optimizer sgd --lr 1e30", 1, "training stopped");
+  EXPECT_TRUE(bytes_of(folder / "m.safetensors") == earlier);
+}
+
 TEST_F(CommandTest, TestAndPredictAgree) {
   EXPECT_EQ(succeed(train_small).out, "");
   const auto score = succeed("weft test m.safetensors --data x.npy --target y.npy --json").records().at(0);

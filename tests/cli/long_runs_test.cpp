@@ -102,6 +102,13 @@ TEST_F(TwoRanks, MatchOneProcessAtTheSameTotalBatch) {
   }
 }
 
+TEST_F(TwoRanks, RefuseANetworkThatMixesTheRowsOfABatch) {
+  const Outcome outcome =
+      run(mpirun + "-n 2 " + program + data + "--layers 'softmax:axis=0 dense:3' --out m.safetensors");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.messages, HasSubstr("mixes the rows of a batch"));
+}
+
 TEST_F(TwoRanks, OneThatFailsEndsTheOtherAndSaysWhy) {
   const std::string rank = "-n 1 " + program + data + "--out m.safetensors ";
   const Outcome outcome = run(mpirun + rank + ": " + rank + "--seed 5");

@@ -43,7 +43,7 @@ TEST_F(StudioDocumentTest, OpeningKeepsUnsavedEditsAndSavingKeepsOthersFiles) {
   std::ofstream(inside / "net.weft") << classifier();
   const Json document = post("documents/open", {{"path", "net.weft"}});
   post("documents/autosave", edit(document, 1, "edited", "a"));
-  std::ofstream(inside / "net.weft", std::ios::app) << "// changed elsewhere";
+  std::ofstream(inside / "net.weft", std::ios::app) << "/* \"one\" */ // changed elsewhere";
   EXPECT_EQ(post("documents/open", {{"path", "./net.weft"}})["design"]["metadata"]["mark"], "edited");
   EXPECT_NE(post("documents/open", {{"path", "net.weft"}, {"fresh", true}})["id"], document["id"]);
   EXPECT_EQ(mark_of(document), "edited");
@@ -53,6 +53,7 @@ TEST_F(StudioDocumentTest, OpeningKeepsUnsavedEditsAndSavingKeepsOthersFiles) {
   save["overwrite"] = true;
   EXPECT_EQ(post("documents/save", save)["unsaved"], false);
   EXPECT_THAT(bytes_of(inside / "net.weft"), HasSubstr("edited"));
+  EXPECT_THAT(bytes_of(inside / "net.weft"), testing::StartsWith("/* \"one\" */\n// changed elsewhere\n{"));
   std::ofstream(inside / "other.weft") << "precious";
   save.update({{"path", "other.weft"}, {"overwrite", false}});
   expect_refusal("documents/save", save, 409, "exists");
@@ -120,6 +121,17 @@ TEST_F(StudioTest, AnOpenedModelOfATableFindsItsColumnsByName) {
       {{"document", document["id"]}, {"design", document["design"]}, {"data", {{"source", "r.csv"}, {"target", "y"}}}});
   const Json score = succeed("weft test inside/t.safetensors --data inside/t.csv --json").records().at(0);
   EXPECT_NEAR(report["score"]["rmse"].get<double>(), score["rmse"].get<double>(), 1e-5);
+}
+
+TEST_F(StudioTest, AnOnnxFileForOneRowIsExportedWithAFreeBatch) {
+  succeed(train + "--layers dense:3 --epochs 0 && weft export m.safetensors --set batch=1 --out inside/one.onnx");
+  const Json document = post("documents/open", {{"path", "one.onnx"}});
+  post("export", {{"document", document["id"]}, {"design", document["design"]}, {"path", "any.onnx"}});
+  const auto batch_in = [&](const std::string& name) {
+    return Json::parse(succeed("weft inspect --design inside/" + name).out)["graphs"][0]["inputs"][0]["shape"][0];
+  };
+  EXPECT_EQ(batch_in("one.onnx"), 1);
+  EXPECT_EQ(batch_in("any.onnx"), "batch");
 }
 
 TEST_F(StudioTest, CheckingGivesShapesCostsAndFaultsByNode) {
@@ -208,11 +220,13 @@ TEST_F(StudioTrainingTest, ItsCommandLineGivesTheSameModelAndScore) {
   EXPECT_FALSE(exists(inside / "made"));
 
   const Json report = post("model/test", run);
-  const double accuracy =
-      succeed("weft test inside/" + model + " --data x.npy --target y.npy --json").records().at(0)["accuracy"];
+  EXPECT_EQ(report["score"]["rows"], 40);
+  EXPECT_NEAR(report["score"]["loss"].get<double>(), epochs.back()["validation"]["loss"].get<double>(), 1e-6);
+  EXPECT_THAT(training["notes"].dump(), HasSubstr("40 are held out for validation, at random within each class"));
+  const double accuracy = epochs.back()["validation"]["accuracy"];
   double right = 0;
   for (std::size_t label = 0; label < 3; ++label) right += report["confusion"][label][label].get<double>();
-  EXPECT_EQ(right / 200, accuracy);
+  EXPECT_NEAR(right / 40, accuracy, 1e-9);
   EXPECT_EQ(report["score"]["beatsBaseline"], accuracy > report["score"]["baseline"].get<double>());
   const Json mistake = report["mistakes"][0];
   const Json answer = post("model/predict", {{"run", run["run"]}, {"row", mistake["values"]}});

@@ -410,6 +410,36 @@ TEST_F(TrainTest, ARunThatIsBrokenOffAtEveryStepEndsWithTheSameBits) {
   EXPECT_TRUE(bytes_of(out) == expected);
 }
 
+TEST_F(TrainTest, FlipsAndShiftsGoOnAfterABreakAsIfThereWereNone) {
+  seed(3);
+  const Dataset data{.inputs = Tensor::random_normal(0, 1, {12, 1, 4, 4}),
+                     .targets = (Tensor::arange(12, DType::int64) > 5).to(DType::int64)};
+  const auto fresh_model = [&](bool flip) { return new_model("flatten dense:1", data, {.flip = flip, .shift = 1}); };
+  const TrainOptions options{.epochs = 3, .batch = 4, .validation = 0, .out = out, .resume = true};
+  Model unflipped = fresh_model(false), unbroken = fresh_model(true);
+  train(unflipped, data, options);
+  train(unbroken, data, options);
+  EXPECT_NE(weights_of(unflipped), weights_of(unbroken));
+  for (int step = 0; step < 5; ++step) {
+    Model model = fresh_model(true);
+    ASSERT_THROW(train(model, data, options, {.should_interrupt = [] { return true; }}), Interrupted);
+  }
+  Model resumed = fresh_model(true);
+  train(resumed, data, options);
+  EXPECT_EQ(weights_of(resumed), weights_of(unbroken));
+}
+
+TEST_F(TrainTest, ArraysWithRowsOnBothSidesOfTheSplitGetAWarning) {
+  for (const bool repeats : {false, true}) {
+    Dataset data = classification(40);
+    if (repeats) data.targets = argmax(data.inputs = (data.inputs > 0).to(DType::float32));
+    Model model = new_model("dense:3", data);
+    std::string notes;
+    train(model, data, {.epochs = 0}, {.on_note = [&](const std::string& note) { notes += note; }});
+    EXPECT_EQ(notes.find("duplicates of training rows") != std::string::npos, repeats);
+  }
+}
+
 TEST_F(TrainTest, AWholeCheckpointStandsFromTheFirstEpochUntilSuccess) {
   const Dataset data = classification(30);
   Model model = new_model("dense:3", data);

@@ -168,6 +168,8 @@ export interface PlottedAnswer {
 }
 
 export interface TestReport {
+  /** Whether the rows are only those that the run held out of its own data. */
+  heldOut: boolean;
   device: string;
   seconds: number;
   score: Score;

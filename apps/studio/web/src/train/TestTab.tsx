@@ -64,6 +64,13 @@ function Report({ report: { score, classes, confusion, mistakes, answers, second
   );
 }
 
+function describeRows(source: string, ownSource: string, heldOut: boolean) {
+  if (["mnist", "fashion-mnist"].includes(source)) return "On the test images, which training never saw.";
+  const name = source || "the picture";
+  if (heldOut) return `On the rows of ${name} that were held out for validation.`;
+  return `On all of ${name}. ${source === ownSource ? "Any rows that were trained on flatter the score." : ""}`;
+}
+
 export function TestTab({ model, data: own, version }: Trained) {
   const [otherFile, setOtherFile] = useKept(`test file for ${own.source}`, "");
   const [isChoosing, setChoosing] = useState(false);
@@ -74,15 +81,10 @@ export function TestTab({ model, data: own, version }: Trained) {
   const { answer, error, busy } = useAnswer({ model, data, device, version, presses }, (asked) =>
     testModel(asked.model, { data: asked.data, device: asked.device }),
   );
-  const isNamed = ["mnist", "fashion-mnist"].includes(data.source);
   return (
     <>
       <div className="row training-bar">
-        <span className="grow help">
-          {isNamed
-            ? "On the test images, which training never saw."
-            : `On all of ${data.source}. ${data.source === own.source ? "Rows that were trained on flatter the score." : ""}`}
-        </span>
+        <span className="grow help">{!busy && answer && describeRows(data.source, own.source, answer.heldOut)}</span>
         {columns && <Button onClick={() => setChoosing(true)}>Another file…</Button>}
         {isChoosing && (
           <OpenDialog
