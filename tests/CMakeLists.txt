@@ -91,6 +91,8 @@ add_test(NAME Install.GivesAPackageThatWorksWhereverItIsMoved
                  -D compiler=${CMAKE_CXX_COMPILER} "-Dflags=${CMAKE_CXX_FLAGS}" -D with_mnist=${WEFT_MNIST}
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.cmake)
 
+add_test(NAME Guarantees.NameTestsThatExist COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-guarantees)
+
 # The manual's own compile commands name no sanitizer, so they could not link such a build.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   add_test(NAME Manual.RunsAsWritten COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/check --build ${PROJECT_BINARY_DIR})
