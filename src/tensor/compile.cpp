@@ -323,7 +323,10 @@ class CompiledFunction::Replays {
     // The last results stay until the run is over if they are its arguments. Otherwise their memory can serve again,
     // which may still be in the cache.
     const auto is_argument = [&](const Tensor& result) { return &result == arguments.data(); };
-    if (std::ranges::none_of(results_, is_argument)) results_.clear();
+    if (std::ranges::none_of(results_, is_argument)) {
+      results_.clear();
+      list_spares();
+    }
     next_results_.clear();
     replay.run(arguments, next_results_);
     std::swap(results_, next_results_);
