@@ -40,6 +40,11 @@ std::vector<std::vector<Index>> equal_rows(const std::vector<T>& elements, Index
 }
 
 std::vector<std::vector<Index>> equal_slices(const Tensor& x, int axis) {
+  // They take no memory, however many there are, but their positions do.
+  constexpr Index most_empty_slices = Index{1} << 20;
+  if (x.elements() == 0 && x.size(axis) > most_empty_slices) {
+    fail("unique: {} is past the limit of {} empty slices", x.shape(), most_empty_slices);
+  }
   Shape order = axes_in_order(x.rank());
   order.erase(axis);
   order.insert(0, axis);

@@ -168,6 +168,9 @@ TEST_F(Limits, RefuseOperatorsThatClaimATerabyte) {
                                      "attributes": {"sizes": [60000000, 5000]}})",
                        cause);
   expect_nodes_refused("[500000, 500000]", R"({"id": "y", "operator": "Relu", "inputs": ["x"]})", cause);
+  expect_nodes_refused("[1000000000, 0]",
+                       R"({"id": "y", "operator": "Unique", "inputs": ["x"], "attributes": {"axis": 0}})",
+                       "empty slices");
   expect_quick_refusal(train + "--layers 'dense:250000000000'", "limit of 2147483648 weights");
   expect_quick_refusal(train + "--layers 'tile:1,2000000000 reducesum:1'", cause);
 }
