@@ -9,10 +9,11 @@ namespace weft::fuzz {
 class Watchdog {
  public:
   template <class Stop>
-  explicit Watchdog(Stop stop)
-      : watcher_(std::async(std::launch::async, [stop, ended = ended_.get_future()] {
-          if (ended.wait_for(std::chrono::milliseconds(500)) == std::future_status::timeout) stop();
-        })) {}
+  explicit Watchdog(Stop stop) {
+    watcher_ = std::async(std::launch::async, [stop, ended = ended_.get_future()] {
+      if (ended.wait_for(std::chrono::milliseconds(500)) == std::future_status::timeout) stop();
+    });
+  }
   ~Watchdog() { ended_.set_value(); }
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;

@@ -65,8 +65,8 @@ void expect_product(Dice& dice, DType type, double tolerance, const Shape& sizes
   for (Index row = 0; row < groups * rows; ++row) {
     for (Index column = 0; column < columns; ++column, ++sum) {
       const double* across = left.data() + row * terms;
-      const double* down = right.data() + row / rows * terms * columns + column;
-      for (Index term = 0; term < terms; ++term) *sum += across[term] * down[term * columns];
+      const Index down = row / rows * terms * columns + column;
+      for (Index term = 0; term < terms; ++term) *sum += across[term] * right[down + term * columns];
     }
   }
   EXPECT_TRUE(agree(read_directly(contract("mm", a, "gmk", b, "gkn", "gmn")), expected, tolerance)) << sizes;
