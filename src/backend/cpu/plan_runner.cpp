@@ -66,7 +66,7 @@ class PlanRunner final : public Executable, private Workers::Job {
     operands_bytes_ = round_up(operands_bytes_, cache_line);
     scratch_bytes_ = round_up(operands_bytes_ + scratch_bytes_, 2 * cache_line);
     constant_offsets_.clear();
-    team_routines_.clear();
+    product_routines_.clear();
   }
 
   void run(Bindings bindings) override {
@@ -204,17 +204,21 @@ class PlanRunner final : public Executable, private Workers::Job {
   }
 
   const Routine* add_routine(const Kernel& kernel, const Plan& plan, const Simd& simd) {
-    if (kernel.team < 0) return add_new_routine(kernel, plan, simd);
-    // A team's bands differ in little but their offsets, and their tables would add up to the size of the arrays.
-    std::vector<Index> key = kernel.extents;
-    key.insert(key.end(), {kernel.team, Index{kernel.accumulates()}});
+    const auto* product = std::get_if<ProductBody>(&kernel.body);
+    if (product == nullptr) return add_new_routine(kernel, plan, simd);
+    // A loop's steps and a convolution's bands differ only in their addresses, and their tables would crowd the cache.
+    std::vector<Index> key{product->adds,        product->rectifies, product->gates,
+                           product->accumulates, kernel.is_tiled(),  std::ssize(kernel.extents)};
+    key.insert(key.end(), kernel.extents.begin(), kernel.extents.end());
     for (const auto* operands : {&kernel.reads, &kernel.writes}) {
       for (const Access& operand : *operands) {
-        key.push_back(operand.buffer);
+        const Buffer& buffer = plan.buffer_of(operand);
+        key.insert(key.end(),
+                   {static_cast<Index>(buffer.kind), static_cast<Index>(buffer.type), buffer.elements, buffer.is_kept});
         key.insert(key.end(), operand.strides.begin(), operand.strides.end());
       }
     }
-    const Routine*& routine = team_routines_[key];
+    const Routine*& routine = product_routines_[key];
     if (routine == nullptr) routine = add_new_routine(kernel, plan, simd);
     return routine;
   }
@@ -279,7 +283,7 @@ class PlanRunner final : public Executable, private Workers::Job {
   /// By worker, then by phase.
   std::vector<std::vector<Share>> shares_;
   std::vector<std::unique_ptr<Routine>> routines_;
-  std::map<std::vector<Index>, const Routine*> team_routines_;
+  std::map<std::vector<Index>, const Routine*> product_routines_;
   /// Room for elements of any type.
   std::vector<double> constants_;
   std::map<int, Index> constant_offsets_;
