@@ -53,8 +53,13 @@ TEST(LargeProducts, AgreeInEveryLayoutAndWithRaggedEdges) {
     return is_turned ? dice.values({columns, rows}, DType::float32).permute({1, 0})
                      : dice.values({rows, columns}, DType::float32);
   };
-  for (const auto& [rows, terms, columns] :
-       {std::array<Index, 3>{256, 48, 256}, {193, 100, 271}, {249, 385, 130}, {136, 770, 329}, {750, 384, 401}}) {
+  for (const auto& [rows, terms, columns] : {std::array<Index, 3>{256, 48, 256},
+                                             {193, 100, 271},
+                                             {249, 385, 130},
+                                             {136, 770, 329},
+                                             {750, 384, 401},
+                                             {264, 1100, 583},
+                                             {583, 529, 264}}) {
     for (const int turned : {0, 1, 2, 3})
       expect_accurate_product(matrix(rows, terms, turned % 2 == 1), matrix(terms, columns, turned >= 2));
   }

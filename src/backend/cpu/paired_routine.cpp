@@ -1,6 +1,8 @@
 #include "backend/cpu/paired_routine.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "backend/cpu/product_frame.h"
 
@@ -50,18 +52,20 @@ class PairedRoutine final : public Routine {
       : frame_(std::move(frame)),
         loops_(loops),
         terms_(form.terms[0].extent),
-        block_terms_(round_up(divide_up(terms_, divide_up(terms_, most_panel_terms)), paired_step)),
+        block_terms_(round_up(divide_up(terms_, divide_up(terms_, loops.most_terms)), paired_step)),
         extra_stride_(form.across.strides[ProductForm::extra]),
         rows_(lines_of({{panel_lines, rows.strides}}, ProductForm::a)),
         held_(ProductForm::b, form.columns, form.across, form.terms[0]),
         passing_(ProductForm::a, form.rows, rows, form.terms[0]) {
     if (passing_.count() < held_.count()) std::swap(held_, passing_);
-    block_panels_ = divide_up(held_.count(), divide_up(held_.count(), most_held_bytes / panel_bytes()));
+    if (loops.multiply_two != nullptr) (holds_rows() ? passing_group_ : held_group_) = 2;
+    const Index blocks = divide_up(held_.count(), most_held_bytes / panel_bytes());
+    block_panels_ = round_up(divide_up(held_.count(), blocks), held_group_);
     held_lines_ = held_.cache_lines(block_terms_);
     passing_lines_ = passing_.cache_lines(block_terms_);
   }
 
-  Index scratch_bytes() const override { return (block_panels_ + 1) * panel_bytes(); }
+  Index scratch_bytes() const override { return (block_panels_ + passing_group_) * panel_bytes(); }
   std::size_t table_bytes() const override {
     return (held_.count() + passing_.count()) * sizeof(Line) + 2 * block_terms_ * sizeof(Index);
   }
@@ -82,6 +86,7 @@ class PairedRoutine final : public Routine {
     const Index panel = block.panel + block_panels_;
     return panel < held_.count() ? Block{block.term, panel} : Block{block.term + block_terms_, 0};
   }
+  bool holds_rows() const { return held_.operand == ProductForm::a; }
   Index panels_in(Block block) const { return std::min(block_panels_, held_.count() - block.panel); }
   Index panel_bytes() const {
     return Index{sizeof(PanelHead)} + round_up(block_terms_, panel_lines) * panel_lines * Index{sizeof(float)};
@@ -96,48 +101,59 @@ class PairedRoutine final : public Routine {
     };
     for (Index held = 0; held < held_count; ++held) pack(held_, block.panel + held, room(held));
 
-    Line columns{};
-    PairedTask task{.steps = divide_up(terms, paired_step),
-                    .checks_each_line = loops_.checks_each_line,
-                    .results = {.result = at[ProductForm::result],
-                                .extra = at[ProductForm::extra],
-                                .rows = rows_.data(),
-                                .columns = &columns,
-                                .result_stride = 1,
-                                .extra_stride = extra_stride_,
-                                .finish = frame_.finish(block.term == 0, block.term + terms == terms_, accumulates),
-                                .has_adjacent_lanes = frame_.reads_extra_by_vectors(extra_stride_)}};
-    const bool holds_rows = held_.operand == ProductForm::a;
+    const PairedTask common{
+        .steps = divide_up(terms, paired_step),
+        .checks_each_line = loops_.checks_each_line,
+        .results = {.result = at[ProductForm::result],
+                    .extra = at[ProductForm::extra],
+                    .rows = rows_.data(),
+                    .result_stride = 1,
+                    .extra_stride = extra_stride_,
+                    .finish = frame_.finish(block.term == 0, block.term + terms == terms_, accumulates),
+                    .has_adjacent_lanes = frame_.reads_extra_by_vectors(extra_stride_)}};
+    std::array<PairedTask, 2> tasks{common, common};
+    std::array<Line, 2> columns{};
     // The calls that the passing factor leaves spare bring the next held block.
     const Block next = after(block);
     const Index next_calls = next.term < terms_ ? fetching_calls * panels_in(next) : 0;
     Index spare_call = next_calls - passing_.count() * std::max<Index>(held_count - fetching_calls, 0);
     spare_call = std::min<Index>(spare_call, 0);
     const Index block_steps = block_terms_ / paired_step;
-    for (Index passing = 0; passing < passing_.count(); ++passing) {
-      pack(passing_, passing, room(block_panels_));
-      const bool is_last = passing + 1 == passing_.count();
-      const float* upcoming = is_last ? passing_.start(at, 0, next_calls > 0 ? next.term : block.term)
-                                      : passing_.start(at, passing + 1, block.term);
-      for (Index held = 0; held < held_count; ++held) {
-        if (held < fetching_calls) {
-          task.upcoming = upcoming;
-          task.upcoming_offsets = &passing_lines_[held * block_steps];
-        } else if (spare_call++ >= 0) {
-          task.upcoming = held_.start(at, next.panel + (spare_call - 1) / fetching_calls, next.term);
-          task.upcoming_offsets = &held_lines_[(spare_call - 1) % fetching_calls * block_steps];
+    const auto prepare = [&](Index side, Index passing, Index held) {
+      PairedTask& task = tasks[side];
+      if (held >= fetching_calls && spare_call++ >= 0) {
+        task.upcoming = held_.start(at, next.panel + (spare_call - 1) / fetching_calls, next.term);
+        task.upcoming_offsets = &held_lines_[(spare_call - 1) % fetching_calls * block_steps];
+      } else if (held < fetching_calls) {
+        const Index beyond = passing + passing_group_ - passing_.count();
+        task.upcoming = beyond < 0
+                            ? passing_.start(at, passing + passing_group_, block.term)
+                            : passing_.start(at, beyond % passing_.count(), next_calls > 0 ? next.term : block.term);
+        task.upcoming_offsets = &passing_lines_[held * block_steps];
+      }
+      const Line* row = &passing_.panels[passing];
+      const Line* column = &held_.panels[block.panel + held];
+      task.a = room(block_panels_ + (passing & (passing_group_ - 1)));
+      task.b = room(held);
+      if (holds_rows()) {
+        std::swap(row, column);
+        std::swap(task.a, task.b);
+      }
+      task.row_count = row->lanes;
+      columns[side] = {0, row->result + column->result, row->extra + column->extra, column->lanes};
+      task.results.columns = &columns[side];
+    };
+    for (Index passing = 0; passing < passing_.count(); passing += passing_group_) {
+      const Index passing_count = std::min(passing_group_, passing_.count() - passing);
+      for (Index side = 0; side < passing_count; ++side) pack(passing_, passing + side, room(block_panels_ + side));
+      for (Index held = 0; held < held_count; held += held_group_) {
+        prepare(0, passing, held);
+        if (passing_count == 1 && std::min(held_group_, held_count - held) == 1) {
+          loops_.multiply(tasks[0]);
+        } else {
+          prepare(1, passing + passing_group_ - 1, held + held_group_ - 1);
+          loops_.multiply_two(tasks[0], tasks[1]);
         }
-        const Line* row = &passing_.panels[passing];
-        const Line* column = &held_.panels[block.panel + held];
-        task.a = room(block_panels_);
-        task.b = room(held);
-        if (holds_rows) {
-          std::swap(row, column);
-          std::swap(task.a, task.b);
-        }
-        task.row_count = row->lanes;
-        columns = {0, row->result + column->result, row->extra + column->extra, column->lanes};
-        loops_.multiply(task);
       }
     }
   }
@@ -149,11 +165,13 @@ class PairedRoutine final : public Routine {
   std::vector<Line> rows_;
   PairedFactor held_, passing_;
   Index block_panels_ = 0;
+  /// How many panels of each factor go into one call.
+  Index held_group_ = 1, passing_group_ = 1;
   std::vector<Index> held_lines_, passing_lines_;
 };
 
 /// By a count of cycles for each term.
-bool repays_pairing(const ProductForm& form, const Axis& rows) {
+bool repays_pairing(const ProductForm& form, const Axis& rows, const PairedLoops& loops) {
   const auto number = [](Index count) { return static_cast<double>(count); };
   const Axis& terms = form.terms[0];
   const double row_runs = number(positions_in(form.rows));
@@ -164,9 +182,12 @@ bool repays_pairing(const ProductForm& form, const Axis& rows) {
   };
   if (!can_pack(rows, ProductForm::a) || !can_pack(form.across, ProductForm::b)) return false;
   const auto packing = [&](const Axis& lines, int operand) { return lines.strides[operand] == 1 ? 5. : 8.; };
-  const double finishing = 100 / number(std::min(terms.extent, most_panel_terms));
+  const bool takes_two = loops.multiply_two != nullptr;
+  const double finishing = (takes_two ? 220 : 100) / number(std::min(terms.extent, loops.most_terms));
+  // A panel that is left without a second one gains nothing.
+  const double step = takes_two ? 0.76 + 0.3 * std::fmod(column_panels, 2) / column_panels : 0.7;
   const double paired =
-      column_panels * (0.7 * row_runs * number(round_up(rows.extent, panel_lines / 2)) + row_panels * finishing) +
+      column_panels * (step * row_runs * number(round_up(rows.extent, panel_lines / 2)) + row_panels * finishing) +
       row_panels * packing(rows, ProductForm::a) + column_panels * packing(form.across, ProductForm::b);
   // A plain product has to turn its columns too.
   const double plain_step = form.across.strides[ProductForm::b] == 1 ? 0.98 : 1.1;
@@ -189,7 +210,7 @@ std::unique_ptr<Routine> make_paired_routine(const ProductBody& body, const Kern
   if (!form || form->terms.size() != 1) return nullptr;
   std::ranges::stable_sort(form->rows, {}, &Axis::extent);
   const Axis rows = take_innermost(form->rows, ProductForm::operand_count);
-  if (!repays_pairing(*form, rows)) return nullptr;
+  if (!repays_pairing(*form, rows, simd.paired)) return nullptr;
   return std::make_unique<PairedRoutine>(ProductFrame(body, kernel, plan, *form, panel_lines), *form, rows,
                                          simd.paired);
 }

@@ -95,8 +95,6 @@ constexpr int outer_vectors(int rows, int registers) { return std::min(4, (regis
 constexpr Index panel_lines = 16;
 /// Of each three terms, two share a multiplication.
 constexpr Index paired_step = 3;
-/// The most terms in a panel. One fills most of the first-level cache.
-constexpr Index most_panel_terms = 384;
 
 /// Each line is divided by a power of two, so that the factors of a product are of like size.
 struct alignas(64) PanelHead {
@@ -130,6 +128,10 @@ struct PairedTask {
 struct PairedLoops {
   void (*pack)(const PanelTask&);
   void (*multiply)(const PairedTask&);
+  /// Two tasks with the same rows. It is set where loads are too few for `multiply` to beat a plain product.
+  void (*multiply_two)(const PairedTask&, const PairedTask&) = nullptr;
+  /// The most terms in a panel. One fills most of the first-level cache.
+  Index most_terms = 0;
   /// Whether sums are taken again if those of one row or column are tiny, and not only if all in a block are.
   bool checks_each_line = true;
 };

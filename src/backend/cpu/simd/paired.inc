@@ -147,33 +147,18 @@ HWY_INLINE bool are_trusted(const PairedTask& task, Floats (&sums)[row_count][1]
   return large_columns == columns && (large_rows & rows) == rows;
 }
 
+HWY_INLINE const float* end_of_terms(const PairedTask& task) {
+  return terms_of(task.b) + task.steps * paired_step * panel_lines;
+}
+
 template <int row_count>
-void multiply_rows(const PairedTask& task) {
+HWY_INLINE void finish_rows(const PairedTask& task, Floats (&sums)[row_count][1]) {
   const ProductTask& results = task.results;
   const Line* columns = results.columns;
-  const float* const end = terms_of(task.b) + task.steps * paired_step * panel_lines;
-  const float* a = terms_of(task.a);
-  const float* const upcoming = task.upcoming;
-  const Index* offset = task.upcoming_offsets;
-  Floats sums[row_count][1];
-  const Floats excess = load(task.b->excess.data());
-  WEFT_UNROLLED for (int row = 0; row < row_count; ++row) sums[row][0] = add_element(excess, task.a->excess[row]);
-  claim_results<float>(results, results.rows, columns, static_cast<int>(task.row_count), 1);
-  for (const float* b = terms_of(task.b); b != end; b += paired_step * panel_lines, a += paired_step * panel_lines) {
-    __builtin_prefetch(upcoming + *offset++, 0, 2);
-    const Floats first = load(b);
-    const Floats second = load(b + panel_lines);
-    const Floats third = load(b + 2 * panel_lines);
-    WEFT_UNROLLED for (int row = 0; row < row_count; ++row) {
-      sums[row][0] = multiply_add(add_element(second, a[row]), add_element(first, a[panel_lines + row]), sums[row][0]);
-      const int other = (row + row_count / 2) % row_count;
-      add_times_element(sums[other][0], third, a[2 * panel_lines + other]);
-    }
-  }
   if (!are_trusted(task, sums)) [[unlikely]] {
     WEFT_UNROLLED for (int row = 0; row < row_count; ++row) sums[row][0] = splat(0.F);
-    a = terms_of(task.a);
-    for (const float* b = terms_of(task.b); b != end; b += panel_lines, a += panel_lines) {
+    const float* a = terms_of(task.a);
+    for (const float* b = terms_of(task.b); b != end_of_terms(task); b += panel_lines, a += panel_lines) {
       WEFT_UNROLLED for (int row = 0; row < row_count; ++row) add_times_element(sums[row][0], load(b), a[row]);
     }
   }
@@ -186,13 +171,100 @@ void multiply_rows(const PairedTask& task) {
   finish_vectors(results, results.rows, columns, sums, PanelLanes<float, 1, true>(columns));
 }
 
+HWY_INLINE void claim_results_of(const PairedTask& task) {
+  claim_results<float>(task.results, task.results.rows, task.results.columns, static_cast<int>(task.row_count), 1);
+}
+
+template <int row_count>
+void multiply_rows(const PairedTask& task) {
+  const float* const end = end_of_terms(task);
+  const float* a = terms_of(task.a);
+  const float* const upcoming = task.upcoming;
+  const Index* offset = task.upcoming_offsets;
+  Floats sums[row_count][1];
+  const Floats excess = load(task.b->excess.data());
+  WEFT_UNROLLED for (int row = 0; row < row_count; ++row) sums[row][0] = add_element(excess, task.a->excess[row]);
+  claim_results_of(task);
+  for (const float* b = terms_of(task.b); b != end; b += paired_step * panel_lines, a += paired_step * panel_lines) {
+    __builtin_prefetch(upcoming + *offset++, 0, 2);
+    const Floats first = load(b);
+    const Floats second = load(b + panel_lines);
+    const Floats third = load(b + 2 * panel_lines);
+    WEFT_UNROLLED for (int row = 0; row < row_count; ++row) {
+      sums[row][0] = multiply_add(add_element(second, a[row]), add_element(first, a[panel_lines + row]), sums[row][0]);
+      const int other = (row + row_count / 2) % row_count;
+      add_times_element(sums[other][0], third, a[2 * panel_lines + other]);
+    }
+  }
+  finish_rows(task, sums);
+}
+
 void multiply_panels(const PairedTask& task) {
   task.row_count > panel_lines / 2 ? multiply_rows<panel_lines>(task) : multiply_rows<panel_lines / 2>(task);
 }
 
-/// Zen 4 has such adders, and loads fast enough to feed them.
+/// Half of the rows at a time, so that each element that is loaded serves both panels of columns.
+template <int row_count>
+void multiply_rows_by_two(const PairedTask& left, const PairedTask& right) {
+  constexpr int half = panel_lines / 2;
+  const PairedTask* const tasks[2] = {&left, &right};
+  Floats totals[2][row_count][1];
+  for (int start = 0; start < row_count; start += half) {
+    const PairedTask& fetching = *tasks[start / half];
+    const float* const upcoming = fetching.upcoming;
+    const Index* offset = fetching.upcoming_offsets;
+    Floats sums[half][2];
+    WEFT_UNROLLED for (int side = 0; side < 2; ++side) {
+      const Floats excess = load(tasks[side]->b->excess.data());
+      WEFT_UNROLLED for (int row = 0; row < half; ++row) sums[row][side] = add_element(excess, left.a->excess[start + row]);
+    }
+    if (start + half == row_count) {
+      claim_results_of(left);
+      claim_results_of(right);
+    }
+    const float* a = terms_of(left.a) + start;
+    const float* b[2] = {terms_of(left.b), terms_of(right.b)};
+    for (const float* const end = end_of_terms(left); b[0] != end; a += paired_step * panel_lines) {
+      __builtin_prefetch(upcoming + *offset++, 0, 2);
+      Floats terms[2][paired_step];
+      WEFT_UNROLLED for (int side = 0; side < 2; ++side) {
+        WEFT_UNROLLED for (int term = 0; term < paired_step; ++term) terms[side][term] = in_register(load(b[side] + term * panel_lines));
+        b[side] += paired_step * panel_lines;
+      }
+      WEFT_UNROLLED for (int row = 0; row < half; ++row) {
+        const int other = (row + half / 2) % half;
+        const Floats first = in_register(splat(a[row]));
+        const Floats second = in_register(splat(a[panel_lines + row]));
+        const Floats third = in_register(splat(a[2 * panel_lines + other]));
+        WEFT_UNROLLED for (int side = 0; side < 2; ++side) {
+          sums[row][side] = multiply_add(add(terms[side][1], first), add(terms[side][0], second), sums[row][side]);
+          sums[other][side] = multiply_add(terms[side][2], third, sums[other][side]);
+        }
+      }
+    }
+    WEFT_UNROLLED for (int side = 0; side < 2; ++side) {
+      WEFT_UNROLLED for (int row = 0; row < half; ++row) totals[side][start + row][0] = sums[row][side];
+    }
+  }
+  for (int side = 0; side < 2; ++side) {
+    Floats sums[row_count][1];
+    WEFT_UNROLLED for (int row = 0; row < row_count; ++row) sums[row][0] = totals[side][row][0];
+    finish_rows(*tasks[side], sums);
+  }
+}
+
+void multiply_two_panels(const PairedTask& left, const PairedTask& right) {
+  left.row_count > panel_lines / 2 ? multiply_rows_by_two<panel_lines>(left, right)
+                                   : multiply_rows_by_two<panel_lines / 2>(left, right);
+}
+
+/// Zen 4 and Zen 5 have such adders. Zen 5's are twice as wide, but it loads no more elements in a cycle.
 PairedLoops paired_loops() {
-  return __builtin_cpu_is("amdfam19h") ? PairedLoops{pack_panel, multiply_panels} : PairedLoops{};
+  if (__builtin_cpu_is("amdfam19h")) return {.pack = pack_panel, .multiply = multiply_panels, .most_terms = 384};
+  // GCC 12 has no name for Zen 5, which is AMD's first with this instruction.
+  if (__builtin_cpu_is("amd") && __builtin_cpu_supports("avx512vp2intersect"))
+    return {.pack = pack_panel, .multiply = multiply_panels, .multiply_two = multiply_two_panels, .most_terms = 528};
+  return {};
 }
 
 #else
