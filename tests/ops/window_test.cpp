@@ -178,6 +178,29 @@ TEST(AveragePool, RandomOptionsMatchNaiveLoopsAndDifferences) {
   }
 }
 
+TEST(Pooling, TakesEveryOtherWindowOfARowOfAnyLength) {
+  for (const DType type : {DType::float32, DType::float64}) {
+    for (Index count = 1; count <= 35; ++count) {
+      SCOPED_TRACE(count);
+      const Tensor x = random_doubles({1, 1, 2 * count + 1}).to(type);
+      const std::vector<double> cells = x.to(DType::float64).to_vector<double>();
+      std::vector<double> maxima;
+      std::vector<double> places;
+      std::vector<double> means;
+      for (auto first = cells.begin(); first + 1 != cells.end(); first += 2) {
+        const auto largest = std::max_element(first, first + 3);
+        maxima.push_back(*largest);
+        places.push_back(static_cast<double>(largest - cells.begin()));
+        means.push_back(std::accumulate(first, first + 3, 0.0) / 3);
+      }
+      const Shape shape{1, 1, count};
+      expect_close(max_pool(x, 3, {.stride = 2}), Tensor::from_values(maxima, shape));
+      expect_close(max_pool_indices(x, 3, {.stride = 2}).to(type), Tensor::from_values(places, shape));
+      expect_close(average_pool(x, 3, {.stride = 2}), Tensor::from_values(means, shape));
+    }
+  }
+}
+
 TEST(Pooling, StridesByTheWindowAndGivesATieToTheFirst) {
   const Tensor x = doubles({3, 3, 1, 2, 9}, {1, 1, 5}).requires_gradients();
   expect_close(average_pool(x, 2), {3, 1.5});

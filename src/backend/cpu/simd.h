@@ -160,6 +160,8 @@ struct WindowTask {
   Index large_stride, small_stride, choice_stride;
   Index rows, columns;
   const WindowBody* body;
+  /// Whether a row's windows start at every other element of the larger array instead, which is then only read.
+  bool skips_cells = false;
 };
 
 /// result[row][column] = Σ (a[row][term] − b[term][column])². The rows of `b` can be read up to a whole 256 bytes.

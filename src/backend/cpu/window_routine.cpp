@@ -20,10 +20,17 @@ class WindowRoutine final : public Routine {
     choice_ = spreads || takes ? 1 : operands - 1;
 
     std::vector<Axis> axes = nest_of(kernel, large_);
-    const auto is_contiguous = [](const Axis& axis) {
-      return std::ranges::count(axis.strides, 1) == std::ssize(axis.strides);
+    const auto run_with_step = [&](Index step) {
+      std::vector<Index> strides(operands, 1);
+      strides[large_] = step;
+      return std::ranges::find(axes, strides, &Axis::strides);
     };
-    if (const auto run = std::ranges::find_if(axes, is_contiguous); run != axes.end()) {
+    auto run = run_with_step(1);
+    if (run == axes.end() && !spreads) {
+      run = run_with_step(2);
+      skips_cells_ = run != axes.end();
+    }
+    if (run != axes.end()) {
       columns_ = run->extent;
       axes.erase(run);
     }
@@ -35,7 +42,7 @@ class WindowRoutine final : public Routine {
     std::byte** at = call.operands;
     walk_.run(at, [&](AxisSet /*moved*/) {
       loop_({at[large_], at[small_], has_choice_ ? at[choice_] : nullptr, rows_.strides[large_], rows_.strides[small_],
-             has_choice_ ? rows_.strides[choice_] : 0, rows_.extent, columns_, &body_});
+             has_choice_ ? rows_.strides[choice_] : 0, rows_.extent, columns_, &body_, skips_cells_});
     });
   }
 
@@ -47,6 +54,7 @@ class WindowRoutine final : public Routine {
   /// Which operand is which.
   std::size_t large_, small_, choice_;
   bool has_choice_;
+  bool skips_cells_ = false;
   Walk walk_;
   Axis rows_;
   Index columns_ = 1;
