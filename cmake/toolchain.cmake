@@ -10,6 +10,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   # Options are designated initializers that name only what differs from the defaults.
   add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+  # Clang blames each caller of std::stable_sort for what libstdc++ 12 uses inside it.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   # Position-independent code would otherwise not inline one exported function into another.
   add_compile_options($<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
   # A project that fetches Weft and names no build type would otherwise get unoptimized kernels.
