@@ -158,7 +158,8 @@ test("a user's table is previewed, learnt from the chosen columns and plotted", 
   await expect(page.locator(".command")).toContainText("--target cost --features weight,route");
   await openTab(page, "Test");
   expect(await numberIn(figure(page, "Test RMSE"))).toBeLessThan(0.5);
-  await expect(page.getByRole("figure", { name: "Predicted against actual" })).toHaveAttribute("data-points", "300");
+  // The tenth that was held out.
+  await expect(page.getByRole("figure", { name: "Predicted against actual" })).toHaveAttribute("data-points", "30");
 });
 
 test("the series template forecasts past the end of its file", async ({ page, editor }) => {
