@@ -122,7 +122,8 @@ TEST_F(Faults, AFileThatCannotBeWrittenIsFoundBeforeTheFirstStep) {
   EXPECT_THAT(error_from([&] { require_room(folder / "m", std::uintmax_t{1} << 60); }), testing::HasSubstr("MB free"));
 }
 
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+// A sanitizer reserves terabytes of addresses, and has a heap of its own.
+#ifndef WEFT_SANITIZED
 TEST_F(Faults, AHostOutOfMemorySaysSoAndKeepsTheEarlierModel) {
   const std::string earlier = bytes_of(folder / "m.safetensors");
   expect_failure("ulimit -v 400000; " + train + "--device cpu --threads 1 --layers 'dense:20000 dense:20000 dense:3'",

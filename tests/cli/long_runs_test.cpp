@@ -77,8 +77,10 @@ class TwoRanks : public LongRuns {
   }
 
   // Shared memory alone, so that the test needs no network, and no waiting in a loop on a busy machine.
+  // Open MPI leaks from modules that it has unloaded, which a list of leaks could not name.
   const std::string mpirun =
-      "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader "
+      "mpirun -x LSAN_OPTIONS=detect_leaks=0 --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca "
+      "btl self,vader "
       "--mca mpi_yield_when_idle 1 --timeout 120 ";
   const std::string program = "'" WEFT_PROGRAM "' ";
 };
