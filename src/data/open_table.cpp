@@ -4,10 +4,27 @@
 #include <array>
 #include <unordered_set>
 
+#include "data/total_row.h"
 #include "model/context.h"
 
 namespace weft {
 namespace {
+
+Table read_without_totals(const std::filesystem::path& path, TableOptions format, const DataOptions& options) {
+  Table table = read_table(path, format);
+  const std::optional<Index> totals = find_total_row(table);
+  if (!totals) return table;
+  const Index line = table.line_of(*totals);
+  if (*totals + 1 < table.rows()) {
+    fail("{}: line {} holds the totals of the rows above it: remove it, and any other summaries below it",
+         path.string(), line);
+  }
+  if (options.on_note)
+    options.on_note(fmt::format("Line {} is left out: it holds the totals of the rows above it", line));
+  // Its label may have made a column text.
+  format.most_rows = totals;
+  return read_table(path, format);
+}
 
 Table read_with_texts(const std::filesystem::path& path, const DataOptions& options, std::vector<std::string> texts) {
   texts.insert(texts.end(), options.categories.begin(), options.categories.end());
@@ -18,7 +35,7 @@ Table read_with_texts(const std::filesystem::path& path, const DataOptions& opti
     if (loose.contains(loose_name(name))) return ColumnKind::text;
     return options.format.kind_of ? options.format.kind_of(name) : std::nullopt;
   };
-  return read_table(path, format);
+  return read_without_totals(path, format, options);
 }
 
 }  // namespace

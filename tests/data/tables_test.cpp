@@ -106,6 +106,29 @@ TEST_F(TablesTest, ADesignTakenFromAModelIsFittedAfresh) {
   EXPECT_THAT(error_from([&] { new_model("dense:3", data); }), HasSubstr("dense:1"));
 }
 
+TEST_F(TablesTest, ARowOfTotalsIsLeftOut) {
+  const std::string clean =
+      lines("date,x,y", 20, [](int row) { return fmt::format("{},{},{}", day(row), row % 4, row + 0.25); });
+  const Dataset expected = load(clean, {.target = "y"});
+  for (const char* totals : {"Total,30,195\n", "Summe,,195.1\n", "\n,1.5,195\n"}) {
+    notes.clear();
+    const Dataset data = load(clean + totals, {.target = "y"});
+    EXPECT_EQ(data.inputs.to_vector(), expected.inputs.to_vector()) << totals;
+    EXPECT_EQ(data.targets.to_vector(), expected.targets.to_vector()) << totals;
+    EXPECT_THAT(notes, HasSubstr("is left out: it holds the totals"));
+  }
+  EXPECT_THAT(refusal(clean + "Total,30,195\nMean,1.5,9.75\n", {.target = "y"}), HasSubstr("line 22 holds the totals"));
+}
+
+TEST_F(TablesTest, ALastRowThatOnlyResemblesTotalsStays) {
+  const auto doubling = [](int row) { return fmt::format("{},{}", 1 << row, 3 << row); };
+  EXPECT_EQ(load(lines("x,y", 20, doubling), {.target = "y"}).targets.size(0), 20);
+  const std::string counts =
+      lines("a,b,y", 20, [](int row) { return fmt::format("{},{},{}", row % 4 == 0 ? 1 : 0, row % 3, row); });
+  EXPECT_EQ(load(counts + "5,0,7\n", {.target = "y"}).targets.size(0), 21);
+  EXPECT_EQ(load(counts + "50,100,900\n", {.target = "y"}).targets.size(0), 21);
+}
+
 TEST_F(TablesTest, OnlyTrainingRowsAreFitted) {
   const auto cell = [](int row) { return row * row; };
   const Dataset data =
