@@ -65,7 +65,8 @@ class Faults : public CommandTest {
 
 TEST_F(Faults, AFullDiskOrAReadOnlyFolderLeavesEveryKindOfFileWhole) {
   fill_folder();
-  expect_every_writer_to_fail("ulimit -f 0;", "File too large");
+  // ThreadSanitizer would write a temporary file before `main`.
+  expect_every_writer_to_fail("ulimit -f 0; export TMPDIR=absent;", "File too large");
   succeed("chmod -R a-w out");
   expect_every_writer_to_fail(as_ordinary_user, "Permission denied");
 }
