@@ -103,7 +103,8 @@ std::vector<Index> default_columns(const OpenTable& source, const std::vector<In
   std::vector<Index> columns, left_out;
   for (Index column = 0; column < source.width(); ++column) {
     if (column != own_past && std::ranges::count(spoken_for, column) > 0) continue;
-    if (const std::string doubt = doubt_about(source.table, column); column != own_past && !doubt.empty()) {
+    if (const std::string doubt = doubt_about(source.table, column);
+        column != own_past && !doubt.empty() && source.verdict(column).problem.empty()) {
       source.note(doubt);
     }
     (column == own_past || source.verdict(column).left_out.empty() ? columns : left_out).push_back(column);

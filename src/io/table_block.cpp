@@ -31,7 +31,8 @@ class PieceParser {
   Index take(std::span<const std::string_view> cells, Index line) {
     std::size_t used = cells.size();
     while (used > 0 && cells[used - 1].empty()) --used;
-    if (used == 0 || line <= frame_.skip) return block_.rows;
+    if (used == 0 || line <= frame_.skip || std::ranges::equal(cells.first(used), frame_.telling_header))
+      return block_.rows;
     if (used > plans_.size() || cells.size() < plans_.size()) {
       fail("line {} has {} cells, but the {} has {}", line, used > plans_.size() ? used : cells.size(),
            frame_.has_header ? "header" : "first row", plans_.size());

@@ -44,12 +44,19 @@ bool holds_values(Rows rows, std::size_t column) {
   return count(is_value) > count(is_word);
 }
 
+bool has_word_above_values(const CellRow& row, Rows below) {
+  for (std::size_t column = 0; column < row.cells.size(); ++column) {
+    if (is_word(row.cells[column]) && holds_values(below, column)) return true;
+  }
+  return false;
+}
+
 bool is_header(const CellRow& row, Rows below) {
+  if (has_word_above_values(row, below)) return true;
   std::size_t repeated = 0;
   bool counts_from_zero = row.cells.size() >= 3 && !below.empty();
   for (std::size_t column = 0; column < row.cells.size(); ++column) {
     const std::string& cell = row.cells[column];
-    if (is_word(cell) && holds_values(below, column)) return true;
     repeated +=
         std::ranges::any_of(below, [&](const CellRow& other) { return cell_at(other, column) == cell; }) ? 1 : 0;
     counts_from_zero = counts_from_zero && cell == std::to_string(column);
@@ -117,6 +124,8 @@ TableFrame find_frame(std::string_view text, const TableOptions& options) {
   std::size_t count = 0;
   for (const CellRow& row : rows) count = std::max(count, std::min(row.cells.size(), rows.front().width));
   frame.names = names_for(frame.has_header ? &rows.front() : nullptr, count);
+  if (frame.has_header && has_word_above_values(rows.front(), rows.subspan(1)))
+    frame.telling_header = rows.front().cells;
   return frame;
 }
 

@@ -15,6 +15,8 @@ struct TableFrame {
   Index skip = 0;
   bool has_header = false;
   std::vector<std::string> names{};
+  /// The header's cells, if no row of data could be the same. Files that were joined have them again.
+  std::vector<std::string> telling_header{};
 };
 
 /// From the first lines of a file. Throws if they hold no table.

@@ -120,6 +120,12 @@ TEST_F(TablesTest, ARowOfTotalsIsLeftOut) {
   EXPECT_THAT(refusal(clean + "Total,30,195\nMean,1.5,9.75\n", {.target = "y"}), HasSubstr("line 22 holds the totals"));
 }
 
+TEST_F(TablesTest, ANoteBelowTheRowsIsNamedAndNotTakenForUnits) {
+  const std::string rows = lines("x,y", 200, [](int row) { return fmt::format("{}.5,{}", row, row % 7); });
+  EXPECT_THAT(refusal(rows + "Source: a survey,\n", {.target = "y"}), HasSubstr("line 202"));
+  EXPECT_THAT(notes, Not(HasSubstr("units")));
+}
+
 TEST_F(TablesTest, ALastRowThatOnlyResemblesTotalsStays) {
   const auto doubling = [](int row) { return fmt::format("{},{}", 1 << row, 3 << row); };
   EXPECT_EQ(load(lines("x,y", 20, doubling), {.target = "y"}).targets.size(0), 20);

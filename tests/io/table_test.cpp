@@ -69,6 +69,12 @@ TEST_F(TableTest, GivesOneTableHoweverItWasSaved) {
   }
 }
 
+TEST_F(TableTest, SkipsTheHeadersOfFilesThatWereJoined) {
+  EXPECT_EQ(summary("x,kind\n1,a\n2,b\nx,kind\n3,kind\n"), "x=1,2,3|kind='a,'b,'kind");
+  EXPECT_EQ(summary("\"x\";\"y\";\n1;2;\n3;4;\n\"x\";\"y\";\n5;6;\n"), "x=1,3,5|y=2,4,6");
+  EXPECT_EQ(summary("0,1,2\n0.5,1,1\n0,1,2\n"), "0=0.5,0|1=1,1|2=1,2") << "numbers for names may be data too";
+}
+
 TEST_F(TableTest, TakesSemicolonsInACommaFileAsText) {
   EXPECT_EQ(summary("a,tags,b\n1,\"x;y\",2\n3,\"y;z\",4\n"), "a=1,3|tags='x;y,'y;z|b=2,4");
   EXPECT_EQ(summary("a,note\n1,x\n2,y\n3,so; so\n"), "a=1,2,3|note='x,'y,'so; so");
