@@ -71,13 +71,16 @@ Term windows_in(const Term& x, const ir::Window& window, const Shape& counts) {
               {{"axis", Index{2}}});
 }
 
-/// As a product of matrices, which runtimes have in float64.
+/// As a product of matrices, which runtimes have in float64. The batch lies along the columns, since ONNX Runtime
+/// does not broadcast over an empty one.
 Term unfolded_convolution(const Term& x, const Term& filters, const ir::Convolve& convolve, const Shape& shape) {
   const Index terms = filters.shape.from(1).elements();
-  const Term columns = transposed(windows_in(x, convolve.window, shape.from(2)), 2, 3)
-                           .reshape({shape[0], convolve.groups, terms, shape.from(2).elements()});
-  return call("MatMul", {filters.reshape({convolve.groups, shape[1] / convolve.groups, terms}), columns})
-      .reshape(shape);
+  const Index windows = shape.from(2).elements();
+  const Term columns = windows_in(x, convolve.window, shape.from(2))
+                           .permute({1, 3, 0, 2})
+                           .reshape({convolve.groups, terms, shape[0] * windows});
+  const Term sums = call("MatMul", {filters.reshape({convolve.groups, shape[1] / convolve.groups, terms}), columns});
+  return transposed(sums.reshape({shape[1], shape[0], windows}), 0, 1).reshape(shape);
 }
 
 Term scatter(const Term& slices, const Term& indices, const ir::Scatter& how, const Shape& shape) {
