@@ -69,8 +69,18 @@ class OnnxExport : public FileTest {
       const std::string stem = std::string(kept) + '/' + testing::UnitTest::GetInstance()->current_test_info()->name() +
                                '-' + std::to_string(++kept_count);
       std::filesystem::copy_file(path, stem + ".onnx", std::filesystem::copy_options::overwrite_existing);
+      for (const std::filesystem::path& data : data_files())
+        std::filesystem::copy(data, kept, std::filesystem::copy_options::skip_existing);
       write_npz(stem + ".npz", {{"x0", x}, {"y0", expected}});
     }
+  }
+
+  std::vector<std::filesystem::path> data_files() const {
+    std::vector<std::filesystem::path> found;
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+      if (entry.path().extension() == ".data") found.push_back(entry.path());
+    }
+    return found;
   }
 
   void export_function(const std::function<Tensor(const Tensor&)>& function, const Shape& row) const {
@@ -236,13 +246,6 @@ TEST_F(OnnxExport, ItsCheckForgivesATippedComparisonButNoElementThatIsWrong) {
 TEST_F(OnnxExport, PutsLargeWeightsInAFileOfTheirOwnInsideItsFolder) {
   const Model first(graph_from_layers("dense:300 relu dense:2", {5}), {});
   const Model second(first.graph(), {});
-  const auto data_files = [&] {
-    std::vector<std::filesystem::path> found;
-    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-      if (entry.path().extension() == ".data") found.push_back(entry.path());
-    }
-    return found;
-  };
   const Tensor x = Tensor::random_normal(0, 1, {3, 5});
   EXPECT_THAT(exporting::export_onnx_within(4000, path, answering_design(first)).notes,
               ElementsAre(HasSubstr(".data")));
