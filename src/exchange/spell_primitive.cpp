@@ -71,16 +71,23 @@ Term windows_in(const Term& x, const ir::Window& window, const Shape& counts) {
               {{"axis", Index{2}}});
 }
 
-/// As a product of matrices, which runtimes have in float64. The batch lies along the columns, since ONNX Runtime
-/// does not broadcast over an empty one.
+/// As a product of matrices, which runtimes have in float64. The batch lies along the rows, since ONNX Runtime does
+/// not broadcast over an empty one. Channels come last, so that the large unfolded matrix needs no transposing.
 Term unfolded_convolution(const Term& x, const Term& filters, const ir::Convolve& convolve, const Shape& shape) {
-  const Index terms = filters.shape.from(1).elements();
+  const Index batch = shape[0];
+  const Index groups = convolve.groups;
+  const Index channels = filters.shape[1];
+  const Index outputs = shape[1] / groups;
+  const Index cells = convolve.window.size.elements();
   const Index windows = shape.from(2).elements();
-  const Term columns = windows_in(x, convolve.window, shape.from(2))
-                           .permute({1, 3, 0, 2})
-                           .reshape({convolve.groups, terms, shape[0] * windows});
-  const Term sums = call("MatMul", {filters.reshape({convolve.groups, shape[1] / convolve.groups, terms}), columns});
-  return transposed(sums.reshape({shape[1], shape[0], windows}), 0, 1).reshape(shape);
+  const Shape plane = x.shape.from(2);
+  const Term pixels = x.reshape({batch, groups, channels, plane.elements()}).permute({1, 0, 3, 2});
+  const Term rows =
+      call("Gather", {pixels, cells_of(*x.script, convolve.window, plane, shape.from(2))}, {{"axis", Index{2}}});
+  const Term weights = filters.reshape({groups, outputs, channels, cells}).permute({0, 3, 2, 1});
+  const Term sums = call("MatMul", {rows.reshape({groups, batch * windows, cells * channels}),
+                                    weights.reshape({groups, cells * channels, outputs})});
+  return sums.reshape({groups, batch, windows, outputs}).permute({1, 0, 3, 2}).reshape(shape);
 }
 
 Term scatter(const Term& slices, const Term& indices, const ir::Scatter& how, const Shape& shape) {
