@@ -59,6 +59,8 @@ struct ProductBody {
   bool gates = false;
   /// Adds to what the write holds, whose positions may overlap.
   bool accumulates = false;
+  /// See `ir::Contract`. It is never set with any of the above.
+  bool is_whole = false;
   /// The number that `Grid::offer` gave it, if a vendor's library computes it; or −1.
   int library_call = -1;
 };
@@ -96,6 +98,8 @@ struct IndexedBody {
   Index size, stride;
   int fault;
   Reduction reduction = Reduction::sum;
+  /// A scatter of single elements may overwrite instead.
+  bool overwrites = false;
 };
 
 /// At each turn of the loops, writes the running totals of a line of `length` elements, which lie these strides apart.

@@ -81,7 +81,7 @@ class Lowering {
             [&](const Pad&) { enclosures_.pad(id, operand(id, 0)); },
             [&](const Concatenate&) { concatenation(id); },
             [&](const Gather& gather) { indexed(id, gather.axis, std::nullopt); },
-            [&](const Scatter& scatter) { indexed(id, scatter.axis, scatter.reduction); },
+            [&](const Scatter& scatter) { indexed(id, scatter.axis, scatter.reduction, scatter.overwrites); },
             [&](const Require& require) { check(id, require.fault); },
             [](const auto& /*views and assignments*/) {}},
         node.primitive);
@@ -324,7 +324,10 @@ class Lowering {
     if (suits_library(node, placements_[id], machine_) || (machine_.grid && body.accumulates)) {
       return product_on_grid(id, reads);
     }
-    if (last == id && !body.accumulates) return fold(id, reads, body, Reduction::sum, node.type);
+    if (last == id && !body.accumulates) {
+      body.is_whole = is_whole_product(node.primitive);
+      return fold(id, reads, body, Reduction::sum, node.type);
+    }
     if (epilogue.reader >= 0) {
       const Value extra = operand(epilogue.reader, epilogue.place);
       reads.push_back({extra.buffer, extra.layout.broadcast(values_.local_shape(last))});
@@ -373,7 +376,7 @@ class Lowering {
   }
 
   /// A scatter has a reduction, and a gather none.
-  void indexed(NodeId id, int axis, std::optional<Reduction> reduction) {
+  void indexed(NodeId id, int axis, std::optional<Reduction> reduction, bool overwrites = false) {
     const bool scatters = reduction.has_value();
     const std::vector<Value> reads = operands(id);
     const Value result = values_.room_for(id, reads);
@@ -383,8 +386,9 @@ class Lowering {
         add_fault({fmt::format("{}: an index is outside axis {} of {}, which runs from 0 to {}",
                                scatters ? "scatter" : "gather", axis, to_string(shape), shape[axis] - 1)});
     if (scatters) values_.fill(id, result, identity_of(*reduction));
-    values_.emit(id, reads, {result},
-                 IndexedBody{scatters, shape[axis], table.strides[axis], fault, reduction.value_or(Reduction::sum)});
+    values_.emit(
+        id, reads, {result},
+        IndexedBody{scatters, shape[axis], table.strides[axis], fault, reduction.value_or(Reduction::sum), overwrites});
     values_.define(id, result);
   }
 

@@ -142,8 +142,16 @@ bool has_lone_convolutions(const Program& program) {
   return true;
 }
 
+/// Whether all layers are products of integers, whose factors cost more to turn round than tiles repay.
+bool multiplies_only_integers(const Program& program) {
+  return std::ranges::all_of(program.nodes, [](const Node& node) {
+    return is_whole_product(node.primitive) || !is<Contract, Convolve, Pool, PoolChoice, Unpool>(node.primitive);
+  });
+}
+
 void tile_for_workers(const Program& program, const RowAxis& row_axis, const Machine& machine, double cycles,
                       Placements& placements) {
+  if (multiplies_only_integers(program)) return forget_rows(placements);
   const Index lanes = machine.lanes(row_axis.type);
   const Footprint footprint = footprint_of(program, placements, row_axis.rows);
   const Tiling tiling = choose_tiling(row_axis.rows, lanes, placements.workers, footprint);

@@ -58,7 +58,13 @@ class Rewriter {
     if (is<Map>(node.primitive)) return rewrite_map(node);
     if (is<Reduce>(node.primitive)) return sum_before_unpooling(node);
     if (is<Cast, Require>(node.primitive)) node.operands[0] = without_cast_of_predicate(node.operands[0]);
-    if (is<Require>(node.primitive)) node.type = program[node.operands[0]].type;
+    if (is<Require>(node.primitive)) {
+      // Any integer but zero passes, so it need not become a truth first.
+      const Node& truth = program[node.operands[0]];
+      if (is<Cast>(truth.primitive) && truth.type == DType::boolean && is_integer(program[truth.operands[0]].type))
+        node.operands[0] = truth.operands[0];
+      node.type = program[node.operands[0]].type;
+    }
     if (is<Cast>(node.primitive) && program[node.operands[0]].type == node.type) return node.operands[0];
     if (is<Reshape, Broadcast>(node.primitive)) {
       const Node& operand = program[node.operands[0]];

@@ -181,6 +181,7 @@ Term apply(Function function, const std::vector<Term>& x) {
     case Function::bit_count: return bit_count(x[0]);
     case Function::shift_left: return shift_any(x[0], x[1], "LEFT");
     case Function::shift_right: return shift_right(x[0], x[1]);
+    case Function::ordinal: return ordinal(x[0], x[1]);
     case Function::erf: return erf(x[0]);
     case Function::cos: return cos(x[0]);
     case Function::expm1: return expm1(x[0]);

@@ -97,11 +97,11 @@ Term scatter(const Term& slices, const Term& indices, const ir::Scatter& how, co
   const Index count = indices.shape.elements();
   const Index inner = shape.from(how.axis + 1).elements();
   const Term empty = slices.script->number(identity_of(how.reduction), slices.type);
-  const Term folded =
-      call("ScatterElements",
-           {empty.expand({outer, shape[how.axis], inner}), indices.reshape({1, count, 1}).expand({outer, count, inner}),
-            slices.reshape({outer, count, inner})},
-           {{"axis", Index{1}}, {"reduction", words.at(static_cast<std::size_t>(how.reduction))}});
+  const Term folded = call(
+      "ScatterElements",
+      {empty.expand({outer, shape[how.axis], inner}), indices.reshape({1, count, 1}).expand({outer, count, inner}),
+       slices.reshape({outer, count, inner})},
+      {{"axis", Index{1}}, {"reduction", how.overwrites ? "none" : words.at(static_cast<std::size_t>(how.reduction))}});
   return folded.reshape(shape);
 }
 

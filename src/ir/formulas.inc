@@ -28,6 +28,14 @@ WEFT_FORMULA V squared_difference(V a, V b) {
 }
 
 template <class V>
+WEFT_FORMULA V ordinal(V index, V size) {
+  const V zero = number(index, 0);
+  // By multiplying, since compilers turn a choice between integers into a branch.
+  const V position = multiply_add(as_number(less(index, zero)), size, index);
+  return multiply(as_number(less(position, size)), at_least(add(position, number(index, 1)), 0));
+}
+
+template <class V>
 WEFT_FORMULA auto is_finite(V x) {
   return equal(subtract(x, x), number(x, 0));
 }

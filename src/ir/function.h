@@ -7,7 +7,7 @@
 namespace weft {
 
 // Element-wise functions, as X(name, arity). Operands and result have one type, and a predicate gives 0 or 1 in it.
-// Those from `relu` on in each list are formulas over the others: see formulas.inc.
+// Each list ends with formulas over the others, from `relu`, `ordinal` and `is_finite` on: see formulas.inc.
 
 /// Defined on integers as well as floats. Integer division truncates, and by zero gives zero, as does remainder.
 #define WEFT_ARITHMETIC_FUNCTIONS(X)                         \
@@ -32,13 +32,14 @@ namespace weft {
   X(squared_difference, 2)
 
 /// A shift by less than zero, or by the width or more, moves every bit out.
-#define WEFT_INTEGER_FUNCTIONS(X) \
-  X(bit_and, 2)                   \
-  X(bit_or, 2)                    \
-  X(bit_xor, 2)                   \
-  X(bit_count, 1)                 \
-  X(shift_left, 2)                \
-  X(shift_right, 2) /* a signed number keeps its sign */
+#define WEFT_INTEGER_FUNCTIONS(X)                        \
+  X(bit_and, 2)                                          \
+  X(bit_or, 2)                                           \
+  X(bit_xor, 2)                                          \
+  X(bit_count, 1)                                        \
+  X(shift_left, 2)                                       \
+  X(shift_right, 2) /* a signed number keeps its sign */ \
+  X(ordinal, 2)     /* (index, size): from 1 to size, or 0 if it is outside. A negative index counts from the end */
 
 #define WEFT_FLOATING_FUNCTIONS(X)                                                   \
   X(floor, 1)                                                                        \

@@ -5,6 +5,11 @@
 
 namespace weft::ir {
 
+bool is_whole_product(const Primitive& primitive) {
+  const auto* contract = std::get_if<Contract>(&primitive);
+  return contract != nullptr && contract->is_whole;
+}
+
 bool is_map(const Primitive& primitive, Function function) {
   const auto* map = std::get_if<Map>(&primitive);
   return map != nullptr && map->function == function;

@@ -83,6 +83,8 @@ struct SortOrder {
 /// (a, b): sums a·b over the labels that the result lacks. Each axis has a label.
 struct Contract {
   Shape a, b, result;
+  /// The factors are whole numbers, which in float32 fit 16 bits, and no sum of their products rounds.
+  bool is_whole = false;
   bool operator==(const Contract&) const = default;
 };
 
@@ -162,6 +164,8 @@ struct Gather {
 struct Scatter {
   int axis;
   Reduction reduction = Reduction::sum;
+  /// Instead, each replaces what is there, in order. Both operands are then vectors.
+  bool overwrites = false;
   bool operator==(const Scatter&) const = default;
 };
 
@@ -195,6 +199,7 @@ bool is(const Primitive& primitive) {
 inline bool is_view(const Primitive& primitive) { return is<Reshape, Permute, Slice, Broadcast>(primitive); }
 inline bool is_effect(const Primitive& primitive) { return is<Require, Assign>(primitive); }
 inline bool is_product(const Primitive& primitive) { return is<Contract, Convolve>(primitive); }
+bool is_whole_product(const Primitive& primitive);
 bool is_map(const Primitive& primitive, Function function);
 
 /// Where a view's elements lie, given its operand's; nothing for a reshape that has to copy.

@@ -89,7 +89,7 @@ Tensor exact_product(std::string_view caller, const Factor& a, const Factor& b, 
 Tensor contract_exactly(std::string_view caller, const Factor& a, std::string_view a_axes, const Factor& b,
                         std::string_view b_axes, std::string_view result_axes) {
   const auto multiply = [&](const Tensor& first, const Tensor& second) {
-    return primitive::contract(caller, first, a_axes, second, b_axes, result_axes);
+    return primitive::contract(caller, first, a_axes, second, b_axes, result_axes, true);
   };
   Index terms = 1;
   int longest = -1;

@@ -17,6 +17,13 @@ Tensor raised_if_negative(const Tensor& positions, const Tensor& size) {
   return where(minimum(positions, 0), positions + size, positions);
 }
 
+/// Each index's place counted from 1. A compiled function goes on until it can throw `message`, with 0 for a bad one.
+Tensor checked_ordinals(const Tensor& indices, const Tensor& size, const std::string& message) {
+  Tensor ordinals = primitive::map(Function::ordinal, indices, size);
+  primitive::require(ordinals, message);
+  return ordinals;
+}
+
 }  // namespace
 
 Tensor positions_from(const Tensor& like, Index first, Index count, Index step) {
@@ -46,16 +53,8 @@ Tensor counted_from_start(std::string_view caller, const Tensor& indices, Index 
   return raised_if_negative(positions, scalar(static_cast<double>(size), positions));
 }
 
-Tensor checked_positions(const Tensor& positions, const Tensor& last, const std::string& message) {
-  Tensor inside = minimum(maximum(positions, 0), last);
-  primitive::require(equal(maximum(inside, 0), positions), message);
-  return inside;
-}
-
 Tensor checked_positions(const Tensor& positions, Index last, const std::string& message) {
-  const Tensor limit = scalar(static_cast<double>(last), positions);
-  if (last < 0) return checked_positions(positions, limit, message);
-  Tensor inside = minimum(maximum(positions, 0), limit);
+  Tensor inside = minimum(maximum(positions, 0), scalar(static_cast<double>(last), positions));
   primitive::require(equal(inside, positions), message);
   return inside;
 }
@@ -64,9 +63,9 @@ Tensor as_rows(const Tensor& x, int axes) {
   return x.reshape({axes_between(x.shape(), 0, axes).elements(), x.shape().from(axes).elements()});
 }
 
-Tensor flat_positions(const Shape& shape, const Tensor& along, int axis) {
+Tensor flat_positions(const Shape& shape, const Tensor& along, int axis, Index first) {
   const Shape strides = Layout::row_major(shape).strides;
-  Tensor starts;
+  Tensor starts = first == 0 ? Tensor() : scalar(static_cast<double>(-first * strides[axis]), along);
   for (int other = 0; other < shape.rank(); ++other) {
     const Index count = along.size(other);
     if (other == axis || count == 1) continue;
@@ -88,15 +87,16 @@ Tensor element_positions(std::string_view caller, const Shape& shape, const Tens
     fail("{}: indices {} must have the rank of {}, and be no larger except along axis {}", caller, indices.shape(),
          shape, axis);
   }
-  const Index size = shape[axis];
+  const Tensor positions = as_positions(caller, indices);
+  const Tensor size = scalar(static_cast<double>(shape[axis]), positions);
   const std::string message = fmt::format("{}: an index is outside axis {} of {}", caller, axis, shape);
-  return flat_positions(shape, checked_positions(counted_from_start(caller, indices, size), size - 1, message), axis);
+  return flat_positions(shape, checked_ordinals(positions, size, message), axis, 1);
 }
 
 Tensor tuple_positions(std::string_view caller, const Shape& shape, const Tensor& indices) {
   const Tensor sizes = as_tensor(shape, indices);
-  const Tensor inside = checked_positions(raised_if_negative(as_positions(caller, indices), sizes), sizes - 1,
-                                          fmt::format("{}: an index is outside the sizes {}", caller, shape));
+  const std::string message = fmt::format("{}: an index is outside the sizes {}", caller, shape);
+  const Tensor inside = checked_ordinals(as_positions(caller, indices), sizes, message) - 1;
   const int last = indices.rank() - 1;
   return primitive::reduce(Reduction::sum, inside * strides_of(shape, indices), axis_bit(last)).squeeze(last);
 }

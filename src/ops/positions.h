@@ -22,16 +22,15 @@ Tensor as_positions(std::string_view caller, const Tensor& indices);
 Tensor counted_from_start(std::string_view caller, const Tensor& indices, Index size);
 
 /// `positions`, after a check that throws `message` on one outside 0 to `last`. A compiled function goes on until it
-/// can report that, so they are clamped too.
-Tensor checked_positions(const Tensor& positions, const Tensor& last, const std::string& message);
+/// can report that, so they are clamped too. `last` is not negative.
 Tensor checked_positions(const Tensor& positions, Index last, const std::string& message);
 
 /// `x` as a matrix whose rows are numbered by its first `axes` axes.
 Tensor as_rows(const Tensor& x, int axes);
 
 /// The row-major number, in an array of `shape`, of each element's own place with `along` as its entry for `axis`.
-/// `along` has the rank of `shape`, and is inside it.
-Tensor flat_positions(const Shape& shape, const Tensor& along, int axis);
+/// `along` has the rank of `shape`, is inside it, and counts from `first`.
+Tensor flat_positions(const Shape& shape, const Tensor& along, int axis, Index first = 0);
 
 /// `flat_positions` of the indices of GatherElements or ScatterElements, which it checks.
 Tensor element_positions(std::string_view caller, const Shape& shape, const Tensor& indices, int axis);

@@ -67,14 +67,10 @@ Tensor max_unpool(const Tensor& x, const Tensor& indices, const Integers& size, 
       std::ranges::equal(least, shape, std::less_equal{})) {
     places = renumbered(places, least, shape, window);
   }
-  primitive::require((places >= 0) * (places < shape.elements()),
+  // As unsigned numbers, the negative ones are too large as well.
+  primitive::require(places.to(DType::uint64) < shape.elements(),
                      fmt::format("{}: an index lies outside the result {}", caller, shape));
-  // Overlapping windows may share a maximum, which must not be added twice.
-  const auto largest = [&](const Tensor& values) {
-    return primitive::scatter(Reduction::maximum, values, places, 0, shape.elements());
-  };
-  const Tensor is_hit = largest(primitive::scalar(1, places).to(DType::uint8).broadcast_to(x.shape()));
-  return where(is_hit, largest(x), primitive::scalar(0, x)).reshape(shape);
+  return primitive::put(x, places, shape.elements()).reshape(shape);
 }
 
 Tensor fold_columns(const Tensor& columns, const Shape& image, const Integers& size, const FoldOptions& options) {
@@ -112,7 +108,7 @@ std::vector<Operator> unpooling_entries() {
   return {
       {.name = "MaxUnpool",
        .category = Category::pooling,
-       .help = "Puts MaxPool's results back at their indices, among zeros",
+       .help = "Puts MaxPool's results back at their indices, among zeros; where several meet, the last stays",
        .inputs = {{"x"}, {"indices"}},
        .attributes = {kernel_attribute(),
                       stride_attribute("The distance between windows; the window's size if empty", {}),

@@ -138,6 +138,7 @@ Tensor map_gradient(Function function, const History& history, std::size_t place
     case bit_count:
     case shift_left:
     case shift_right:
+    case ordinal:
     case sign:
     case floor:
     case ceil:
@@ -224,7 +225,7 @@ Tensor operand_gradient(const History& history, std::size_t place, const Tensor&
             return running_product_gradient(scan, value(0), history.result.get(), upstream);
           },
           [&](const ir::Contract& contract) {
-            const auto& [a, b, result] = contract;
+            const auto& [a, b, result, is_whole] = contract;
             return transposed(place == 0 ? ir::Contract{result, b, a} : ir::Contract{result, a, b},
                               {upstream, value(1 - place)}, operand);
           },
@@ -272,6 +273,13 @@ Tensor operand_gradient(const History& history, std::size_t place, const Tensor&
           },
           [&](const ir::Scatter& scatter) {
             const auto taken = [&](const Tensor& x) { return primitive::gather(x, value(1), scatter.axis); };
+            if (scatter.overwrites) {
+              const DeviceScope scope(upstream.device());
+              const Tensor numbers = Tensor::arange(shape[0]);
+              const Tensor stays =
+                  primitive::map(Function::equal, numbers, taken(primitive::put(numbers, value(1), upstream.size(0))));
+              return primitive::map(Function::select, stays, taken(upstream), primitive::scalar(0, upstream));
+            }
             if (scatter.reduction == Reduction::sum) return taken(upstream);
             const auto group_total = [&](Reduction reduction, const Tensor& x) {
               return taken(primitive::scatter(reduction, x, value(1), scatter.axis, upstream.size(scatter.axis)));

@@ -104,8 +104,8 @@ Tensor sort_order(const Tensor& x, int axis, bool descending) {
 }
 
 Tensor contract(std::string_view caller, const Tensor& a, std::string_view a_axes, const Tensor& b,
-                std::string_view b_axes, std::string_view result_axes) {
-  const ir::Contract contract{labels_of(a_axes), labels_of(b_axes), labels_of(result_axes)};
+                std::string_view b_axes, std::string_view result_axes, bool is_whole) {
+  const ir::Contract contract{labels_of(a_axes), labels_of(b_axes), labels_of(result_axes), is_whole};
   const Shape shape = ir::contracted_shape(caller, contract, a.shape(), b.shape());
   const DType type = floating_type(caller, a, b);
   const DType working = working_type(type);
@@ -169,6 +169,14 @@ Tensor scatter(Reduction reduction, const Tensor& slices, const Tensor& indices,
   const DType working = working_type(type);
   return apply(ir::Scatter{axis, reduction}, {slices.to(working), wide_indices("scatter", indices)}, shape, working)
       .to(type);
+}
+
+Tensor put(const Tensor& x, const Tensor& indices, Index size) {
+  const Shape flat{x.elements()};
+  const DType working = working_type(x.dtype());
+  return apply(ir::Scatter{.axis = 0, .overwrites = true},
+               {x.to(working).reshape(flat), wide_indices("put", indices).reshape(flat)}, {size}, working)
+      .to(x.dtype());
 }
 
 void require(const Tensor& condition, const std::string& message) {

@@ -38,9 +38,9 @@ Tensor sort_order(const Tensor& x, int axis, bool descending);
 
 /// A product in Einstein's notation: `contract("linear", x, "bi", w, "oi", "bo")` is x·wᵀ. A letter names one axis of
 /// one size, at most once in each place. A letter found in one place alone must have size 1, which is how an axis
-/// broadcasts. Floats only.
+/// broadcasts. Floats only. `is_whole` promises what `ir::Contract` says of it.
 Tensor contract(std::string_view caller, const Tensor& a, std::string_view a_axes, const Tensor& b,
-                std::string_view b_axes, std::string_view result_axes);
+                std::string_view b_axes, std::string_view result_axes, bool is_whole = false);
 
 /// Cross-correlates x [N, C, …] with filters [O, C / groups, …] over 1 to 3 axes, with no padding: `pad` first.
 /// `stride` and `dilation` have an entry for each of those axes. Floats only.
@@ -63,6 +63,10 @@ Tensor gather(const Tensor& x, const Tensor& indices, int axis);
 /// Each place holds the reduction of the slices sent to it, in their type: with none, 0, 1, or the type's lowest or
 /// highest value. Tied extremes share a gradient. Throws on an index out of range.
 Tensor scatter(Reduction reduction, const Tensor& slices, const Tensor& indices, int axis, Index size);
+
+/// A vector of `size` zeros, with each element of `x` at its index. Where several meet, the last stays, and takes the
+/// gradient. `indices` has the shape of `x`. Throws on one out of range.
+Tensor put(const Tensor& x, const Tensor& indices, Index size);
 
 /// Uniform numbers in [0, 1) from the calling thread's generator.
 Tensor random(const Shape& shape, DType type);

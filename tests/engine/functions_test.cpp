@@ -149,6 +149,16 @@ TEST(Functions, ShiftsPastTheWidthMoveEveryBitOut) {
   EXPECT_THROW(map(Function::shift_left, x, Tensor::ones({})), Error);
 }
 
+TEST(Functions, OrdinalsCountFromEitherEndAndAreZeroOutside) {
+  using Limits = std::numeric_limits<Index>;
+  const Tensor indices = Tensor::from_values<Index>({Limits::min(), -4, -3, -1, 0, 2, 3, Limits::max()}, {8});
+  const auto ordinals = [&](double size) {
+    return map(Function::ordinal, indices, primitive::scalar(size, indices)).to_vector<int>();
+  };
+  EXPECT_EQ(ordinals(3), (std::vector{0, 0, 1, 3, 1, 3, 0, 0}));
+  EXPECT_EQ(ordinals(0), std::vector(8, 0));
+}
+
 TEST(Functions, BitCastsKeepTheBits) {
   const Tensor x = Tensor::from_vector({1, -2.5}, {2});
   EXPECT_EQ(primitive::bit_cast(x, DType::uint32).to_vector<Index>(), (std::vector<Index>{0x3f800000, 0xc0200000}));

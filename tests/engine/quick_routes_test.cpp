@@ -14,6 +14,7 @@
 #include "weft/ops/quantization.h"
 #include "weft/ops/reduction.h"
 #include "weft/ops/scatter.h"
+#include "weft/ops/unpooling.h"
 
 // The routes that make single operators and single rows quick, against plain loops or eager code.
 namespace weft {
@@ -84,11 +85,64 @@ TEST(QuickRoutes, LargeElementGathersAndScattersMatchLoops) {
       return std::vector{scatter_elements(a, b, updates, 1), scatter_elements(a, b, updates, 1, Scattering::add)};
     });
     expect_error([&] { take(x, wrong); }, {"gather_elements", "outside"});
+    // The first of these also falls outside the whole array, and the operator's message must still be the one given.
+    expect_error([&] { take(x, indices + 2 * columns); }, {"gather_elements", "outside"});
+    expect_error([&] { send(x, indices - 2 * columns); }, {"scatter_elements", "outside"});
     expect_error([&] { primitive::scatter(Reduction::sum, updates, indices, 0, rows * columns); }, {"outside"});
     EXPECT_TRUE(agree(values_of(take(x, indices)), taken, 0));
     const std::vector<Tensor> results = send(x, indices);
     EXPECT_TRUE(agree(values_of(results[0]), replaced, 0));
     EXPECT_TRUE(agree(values_of(results[1]), added, 1e-6));
+  }
+}
+
+TEST(QuickRoutes, TheLastElementThatIsUnpooledToAPlaceStays) {
+  Dice dice(4);
+  const Shape shape{3, 7, 61, 59};
+  const Index size = 4 * shape.elements();
+  const std::vector<Index> places = numbers_between(dice, shape.elements(), 0, size - 1);
+  const Tensor indices = Tensor::from_values(places, shape);
+  for (const int workers : {1, 2, 3}) {
+    const DeviceScope scope(Device::cpu(Threads::count(workers)));
+    const Tensor x = dice.strided_values(shape, workers == 2 ? DType::float64 : DType::float32);
+    const std::vector<double> sent = values_of(x);
+    std::vector<double> expected(size);
+    for (std::size_t at = 0; at < sent.size(); ++at) expected[places[at]] = sent[at];
+    const auto unpool = [](const Tensor& a, const Tensor& b) { return max_unpool(a, b, 2); };
+    EXPECT_TRUE(agree(values_of(unpool(x, indices)), expected, 0));
+    EXPECT_TRUE(agree(values_of(compile(unpool)(x, indices)), expected, 0));
+  }
+}
+
+TEST(QuickRoutes, ProductsOfBytesMatchLoops) {
+  Dice dice(5);
+  for (int round = 0; round < 24; ++round) {
+    const DeviceScope scope(Device::cpu(Threads::count(1 + round % 3)));
+    const Index batches = dice.among({1, 1, 3});
+    const Index rows = round == 0 ? 611 : dice.between(9, 70);
+    const Index terms = round == 0 ? 258 : dice.between(30, 600);
+    const Index columns = dice.between(30, 210);
+    // The first round has the largest sums that float32 holds.
+    const std::vector<Index> left = numbers_between(dice, batches * rows * terms, 0, round == 0 ? 0 : 255);
+    const std::vector<Index> right = numbers_between(dice, terms * columns, -128, round == 0 ? -128 : 127);
+    const Index left_zero = round == 0 ? 255 : dice.between(0, 255);
+    const Index right_zero = round == 0 ? 127 : dice.between(-128, 127);
+    std::vector<Index> expected(batches * rows * columns);
+    for (Index at = 0; at < std::ssize(expected); ++at) {
+      for (Index term = 0; term < terms; ++term)
+        expected[at] +=
+            (left[at / columns * terms + term] - left_zero) * (right[term * columns + at % columns] - right_zero);
+    }
+    const Tensor a = Tensor::from_values(left, {batches, rows, terms}).to(DType::uint8);
+    const Tensor b = Tensor::from_values(right, {terms, columns}).to(DType::int8);
+    const auto multiply = [&](const Tensor& x, const Tensor& y) {
+      return matmul_integer(x, y, primitive::scalar(static_cast<double>(left_zero), x),
+                            primitive::scalar(static_cast<double>(right_zero), y));
+    };
+    SCOPED_TRACE(testing::Message() << batches << " of " << rows << " by " << terms << " by " << columns);
+    EXPECT_EQ(multiply(a, b).to_vector<Index>(), expected);
+    EXPECT_EQ(compile(multiply)(a, b.transpose().contiguous().transpose()).to_vector<Index>(), expected);
+    EXPECT_EQ(compile([&](const Tensor& x) { return multiply(x, b); })(a).to_vector<Index>(), expected);
   }
 }
 

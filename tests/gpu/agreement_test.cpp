@@ -123,6 +123,9 @@ std::vector<Case> large_cases() {
                     primitive::scatter(Reduction::minimum, x[0], places, 0, 2) +
                 primitive::reduce(Reduction::product, x[0] * 0.1 - 1, 0b01);
        }},
+      {"Overwriting",
+       {{41, 53}},
+       [](const Tensors& x) { return primitive::put(x[0], labels_for(2173, 701).reshape({41, 53}), 800); }},
       {"Losses",
        {{129, 7}, {129, 7}},
        [](const Tensors& x) {

@@ -102,10 +102,8 @@ const Cases poolings("pooling", [] {
       {"LpPool:2", {line({0, 0, 3, 4})}, {line({0, 5})}},
 
       {"MaxUnpool:2", {line({5, -3}), places({1, 2})}, {line({0, 5, -3, 0})}},
-      {.word = "MaxUnpool:2:stride=1",
-       .inputs = {line({5, 5}), places({1, 1})},
-       .outputs = {line({0, 5, 0})},
-       .differentiable = false},
+      {"MaxUnpool:2:stride=1", {line({5, 5}), places({1, 1})}, {line({0, 5, 0})}},
+      {"MaxUnpool:2:stride=1", {line({5, -3, 2}), places({1, 1, 3})}, {line({0, -3, 0, 2})}},
       // The indices count in rows of 3, as MaxPool's did; and then in rows of 2, since a 2 is outside the window there.
       {"MaxUnpool:2:output_shape=1,1,2,3",
        {corner, integers({4}, {1, 1, 1, 1})},
@@ -114,6 +112,7 @@ const Cases poolings("pooling", [] {
        {corner, integers({2}, {1, 1, 1, 1})},
        {doubles({0, 0, 0, 7, 0, 0}, {1, 1, 2, 3})}},
       {.word = "MaxUnpool:2", .inputs = {line({5}), places({2})}, .refusal = {"outside", "[1, 1, 2]"}},
+      {.word = "MaxUnpool:2", .inputs = {line({5}), places({-1})}, .refusal = {"outside", "[1, 1, 2]"}},
       {"Col2Im:image_shape=4:block_shape=2", {doubles({1, 2, 3, 10, 20, 30}, {1, 2, 3})}, {line({1, 12, 23, 30})}},
       {"Col2Im:image_shape=2,2:block_shape=1,2:pads=0,1,0,0:dilation=2",
        {doubles({1, 2, 10, 20}, {1, 2, 2})},

@@ -14,7 +14,7 @@ struct MaxUnpoolOptions {
   Shape output_shape{};
 };
 
-/// Zeros, with each element of x at the place that `max_pool_indices` gave it. Where several meet, the largest stays.
+/// Zeros, with each element of x at the place that `max_pool_indices` gave it. Where several meet, the last stays.
 /// Indices that do not all lie in their windows of `output_shape` count in the least shape instead, if that fits
 /// inside, which is how ONNX's reference counts them.
 Tensor max_unpool(const Tensor& x, const Tensor& indices, const Integers& size, const MaxUnpoolOptions& options = {});

@@ -168,29 +168,35 @@ bool has_zero(const std::byte* values, Index count) {
 
 }  // namespace
 
-bool mark_picks_in_range(const PickTask& task, const Index* indices, Index count, std::uint64_t& marks) {
+Index list_picks_in_range(const PickTask& given, Index start, Index* list) {
+  // A copy, which the stores cannot be taken to change.
+  const PickTask task = given;
+  const Index stop = std::min(start + listed_picks, task.count);
+  Index found = 0;
+  Index at = start;
+#if HWY_TARGET == HWY_AVX3
   namespace hn = hwy::HWY_NAMESPACE;
-  const hn::ScalableTag<Index> tag;
+  const hn::ScalableTag<std::uint64_t> tag;
   constexpr Index lanes = hn::MaxLanes(hn::ScalableTag<Index>());
-  const auto is_within = [&](auto index, Index first, Index end) HWY_ATTR {
-    return hn::AndNot(hn::Lt(index, hn::Set(tag, first)), hn::Lt(index, hn::Set(tag, end)));
-  };
-  std::uint64_t found = 0;
-  Index at = 0;
-  for (; task.index_stride == 1 && at + lanes <= count; at += lanes) {
-    const auto index = hn::LoadU(tag, indices + at);
-    if (!hn::AllTrue(tag, is_within(index, 0, task.size))) return false;
-    std::array<std::uint8_t, 8> bits;
-    hn::StoreMaskBits(tag, is_within(index, task.first, task.end), bits.data());
-    found |= std::uint64_t{bits[0]} << at;
+  for (auto numbers = hn::Iota(tag, 0); task.index_stride == 1 && at + lanes <= stop; at += lanes) {
+    const auto index = hn::LoadU(tag, reinterpret_cast<const std::uint64_t*>(task.indices + at));
+    if (!hn::AllTrue(tag, hn::Lt(index, hn::Set(tag, task.size)))) return -1;
+    const auto is_own = hn::Lt(hn::Sub(index, hn::Set(tag, task.first)), hn::Set(tag, task.end - task.first));
+    const auto entries = hn::Or(hn::ShiftLeft<listed_pick_bits>(index), numbers);
+    // In Highway's `Compress`, GCC copies a table of 2 KB for each vector.
+    _mm512_storeu_si512(list + found, _mm512_mask_compress_epi64(entries.raw, is_own.raw, entries.raw));
+    found += static_cast<Index>(hn::CountTrue(tag, is_own));
+    numbers = hn::Add(numbers, hn::Set(tag, lanes));
   }
-  for (; at < count; ++at) {
-    const Index index = indices[at * task.index_stride];
-    if (index < 0 || index >= task.size) return false;
-    found |= (std::uint64_t{index >= task.first} & std::uint64_t{index < task.end}) << at;
+#endif
+#pragma GCC unroll 4
+  for (; at < stop; ++at) {
+    const auto index = static_cast<std::uint64_t>(task.indices[at * task.index_stride]);
+    if (index >= static_cast<std::uint64_t>(task.size)) return -1;
+    list[found] = static_cast<Index>(index << listed_pick_bits) + (at - start);
+    found += Index{index - task.first < static_cast<std::uint64_t>(task.end - task.first)};
   }
-  marks = found;
-  return true;
+  return found;
 }
 
 ApplyLoop choose_integer_loop(Function function, DType type) {
@@ -222,13 +228,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace weft::cpu {
 
-HWY_EXPORT(mark_picks_in_range);
+HWY_EXPORT(list_picks_in_range);
 HWY_EXPORT(choose_integer_loop);
 HWY_EXPORT(choose_cast_loop);
 HWY_EXPORT(choose_zero_search);
 
-bool mark_in_range(const PickTask& task, const Index* indices, Index count, std::uint64_t& marks) {
-  return HWY_DYNAMIC_DISPATCH(mark_picks_in_range)(task, indices, count, marks);
+Index list_in_range(const PickTask& task, Index start, Index* list) {
+  return HWY_DYNAMIC_DISPATCH(list_picks_in_range)(task, start, list);
 }
 
 ApplyLoop integer_apply_loop(Function function, DType type) {

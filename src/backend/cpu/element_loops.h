@@ -10,7 +10,11 @@ ApplyLoop integer_apply_loop(Function function, DType type);
 ApplyLoop cast_loop(DType from, DType to);
 ZeroSearch zero_search(DType type, const Simd& simd);
 
-/// Sets a bit for each of up to 64 indices that lies in a task's range. Gives false if one lies outside its table.
-bool mark_in_range(const PickTask& task, const Index* indices, Index count, std::uint64_t& marks);
+constexpr int listed_pick_bits = 10;
+constexpr Index listed_picks = Index{1} << listed_pick_bits;
+
+/// Of the next `listed_picks` indices from `start` on, lists those in a task's range. An entry is the index, followed
+/// by the bits of its distance from `start`. Gives their count, or −1 if one lies outside the table.
+Index list_in_range(const PickTask& task, Index start, Index* list);
 
 }  // namespace weft::cpu

@@ -34,7 +34,9 @@ class IndexedRoutine final : public Routine {
     const bool is_scattered = slice_.strides[body.scatters ? destination : source] != 1 && body.stride == 1;
     if (slice_.extent == 1 || (is_scattered && picks_.extent >= std::min<Index>(slice_.extent, 16))) {
       finds_runs_ = slice_.extent >= 4 && picks_.strides[body.scatters ? source : destination] == 1;
-      singly_ = body.scatters ? scatter_loop(body.reduction, type) : gather_loop(type);
+      singly_ = body.overwrites ? overwriting_loop(type)
+                : body.scatters ? scatter_loop(body.reduction, type)
+                                : gather_loop(type);
     }
     if (kernel.divided >= 0 && kernel.writes[0].strides[kernel.divided] == 0) ranges_ = kernel.parts;
     const bool copies_runs = !body.scatters && slice_.strides[source] == 1 && slice_.strides[destination] == 1;

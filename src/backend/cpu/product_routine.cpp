@@ -9,6 +9,7 @@
 #include "backend/cpu/one_row_routine.h"
 #include "backend/cpu/paired_routine.h"
 #include "backend/cpu/product_frame.h"
+#include "backend/cpu/whole_routine.h"
 
 // Cuts a product into blocks that suit the caches. Rows, columns and terms are tables of offsets, so a convolution
 // in any layout is a matrix product that needs no unfolded copy of its input.
@@ -359,6 +360,7 @@ class ProductRoutine final : public Routine {
 std::unique_ptr<Routine> make_routine(const ProductBody& body, const Kernel& kernel, const Plan& plan,
                                       const Simd& simd) {
   if (auto one_row = make_one_row_routine(body, kernel, plan, simd)) return one_row;
+  if (auto whole = make_whole_routine(body, kernel, plan, simd)) return whole;
   if (auto paired = make_paired_routine(body, kernel, plan, simd)) return paired;
   return std::make_unique<ProductRoutine>(body, kernel, plan, simd);
 }

@@ -1,7 +1,8 @@
 #include "backend/cpu/scalar_loops.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <utility>
@@ -99,40 +100,34 @@ template <class Move>
 }
 
 /// Lists a block's picks first, since a branch on each would be guessed wrong half of the time.
-template <class Move>
-bool for_each_pick_in_range(PickTask task, Move move) {
-  constexpr Index word = 64, block = 8 * word, batch = 8;
-  std::array<Index, block> places, others;
-  for (Index start = 0; start < task.count; start += block) {
-    std::array<std::uint64_t, block / word> marks{};
-    for (Index first = start; first < std::min(start + block, task.count); first += word) {
-      if (!mark_in_range(task, task.indices + first * task.index_stride, std::min(word, task.count - first),
-                         marks[(first - start) / word])) {
-        return false;
-      }
-    }
-    Index found = 0;
-    for (Index first = start; std::uint64_t bits : marks) {
-      for (; bits != 0; bits &= bits - 1, ++found) {
-        const Index pick = first + std::countr_zero(bits);
-        places[found] = task.indices[pick * task.index_stride] * task.table_stride;
-        others[found] = pick * task.other_stride;
-      }
-      first += word;
-    }
+template <class T, class Move>
+[[gnu::always_inline]] inline bool for_each_pick_in_range(const PickTask& task, Index table_stride, Move move) {
+  constexpr Index batch = 8, ahead = 48;
+  const T* table = reinterpret_cast<const T*>(task.to);
+  const Index other_stride = task.other_stride;
+  std::array<Index, listed_picks + ahead> list;
+  for (Index start = 0; start < task.count; start += listed_picks) {
+    const Index found = list_in_range(task, start, list.data());
+    if (found < 0) return false;
+    std::fill_n(&list[found], ahead, 0);
+    const auto place_of = [&](Index entry) { return (entry >> listed_pick_bits) * table_stride; };
+    const auto take = [&](Index entry) {
+      move(place_of(entry), (start + (entry & (listed_picks - 1))) * other_stride);
+    };
     Index done = 0;
     for (; done + batch <= found; done += batch) {
       // A load may have to wait for the addresses of all earlier stores, so a batch's are read first.
       std::array<Index, batch> next;
 #pragma GCC unroll 8
       for (Index at = 0; at < batch; ++at) {
-        next[at] = places[done + at];
+        hwy::Prefetch(table + place_of(list[done + at + ahead]));
+        next[at] = list[done + at];
         asm volatile("" : "+r"(next[at]));
       }
 #pragma GCC unroll 8
-      for (Index at = 0; at < batch; ++at) move(next[at], others[done + at]);
+      for (const Index entry : next) take(entry);
     }
-    for (; done < found; ++done) move(places[done], others[done]);
+    for (; done < found; ++done) take(list[done]);
   }
   return true;
 }
@@ -148,12 +143,19 @@ bool gather_picks(const PickTask& task) {
   return for_each_pick(task, take);
 }
 
-template <Reduction reduction, class T>
+template <class T>
+T later(T /*earlier*/, T value) {
+  return value;
+}
+
+template <class T, T (*combine)(T, T)>
 bool scatter_picks(const PickTask& task) {
   T* to = reinterpret_cast<T*>(task.to);
   const T* from = reinterpret_cast<const T*>(task.from);
-  const auto send = [=](Index picked, Index other) { to[picked] = fold<reduction>(to[picked], from[other]); };
-  return task.end - task.first == task.size ? for_each_pick(task, send) : for_each_pick_in_range(task, send);
+  const auto send = [=](Index picked, Index other) { to[picked] = combine(to[picked], from[other]); };
+  if (task.end - task.first == task.size) return for_each_pick(task, send);
+  return task.table_stride == 1 ? for_each_pick_in_range<T>(task, 1, send)
+                                : for_each_pick_in_range<T>(task, task.table_stride, send);
 }
 
 /// Gives `choose` a zero of the type that arithmetic on `type` is done in.
@@ -199,8 +201,12 @@ PickLoop short_run_gather_loop(Index length) {
 
 PickLoop scatter_loop(Reduction reduction, DType type) {
   return for_arithmetic_type<PickLoop>(type, [&]<class T>(T /*element*/) {
-    return for_reduction(reduction, [](auto kind) -> PickLoop { return scatter_picks<kind(), T>; });
+    return for_reduction(reduction, [](auto kind) -> PickLoop { return scatter_picks<T, fold<kind(), T>>; });
   });
+}
+
+PickLoop overwriting_loop(DType type) {
+  return for_arithmetic_type<PickLoop>(type, []<class T>(T /*element*/) { return scatter_picks<T, later<T>>; });
 }
 
 BlockLoop scan_loop(Reduction reduction, DType type) {

@@ -26,6 +26,7 @@ PickLoop gather_loop(DType type);
 /// Takes a run of this many four-byte elements at each index. Null unless that is from 2 to 8.
 PickLoop short_run_gather_loop(Index length);
 PickLoop scatter_loop(Reduction reduction, DType type);
+PickLoop overwriting_loop(DType type);
 
 /// Writes the running sums or products down each column. Those of float32 are kept in float64.
 BlockLoop scan_loop(Reduction reduction, DType type);

@@ -51,6 +51,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "backend/cpu/simd/one_row.inc"
 #include "backend/cpu/simd/product.inc"
 #include "backend/cpu/simd/sequence.inc"
+#include "backend/cpu/simd/whole.inc"
 #include "backend/cpu/simd/window.inc"
 
 #include "backend/cpu/simd/paired.inc"
@@ -91,7 +92,8 @@ const Simd* loops() {
                          float_loops<float>(),
                          float_loops<double>(),
                          shuffle,
-                         paired_loops()};
+                         paired_loops(),
+                         whole_loop()};
   return &simd;
 }
 

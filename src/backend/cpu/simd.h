@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 
 #include "backend/cpu/chains.h"
 #include "backend/cpu/turns.h"
@@ -136,6 +137,20 @@ struct PairedLoops {
   bool checks_each_line = true;
 };
 
+/// Some rows of a product of small whole numbers, against all its columns. A row's terms lie side by side.
+struct WholeTask {
+  const float* a;
+  const float* b;
+  float* result;
+  std::span<const Line> rows, columns;
+  Index terms, b_step;
+  std::int32_t* packed_panel;
+  std::int16_t* packed_rows;
+};
+using WholeLoop = void (*)(const WholeTask&);
+/// How many vectors of columns make its panel.
+constexpr int whole_vectors = 4;
+
 /// result[column] = Σ row[term]·weights[term][column], for a few vectors of columns.
 struct OneRowPanel {
   Index terms, row_stride, weights_stride;
@@ -214,6 +229,7 @@ struct Simd {
   void (*shuffle)(Index* places, std::uint32_t first, std::uint32_t count, std::uint32_t key, Index size);
   /// Null unless the processor gains by them.
   PairedLoops paired;
+  WholeLoop whole;
 
   const FloatLoops& of(DType type) const { return size_of(type) == 4 ? float32 : float64; }
 };

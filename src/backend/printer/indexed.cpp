@@ -23,10 +23,11 @@ void print_body(const Nest& nest, const Share& share, const IndexedBody& body) {
     if (body.scatters) {
       source.open("else if ((count){} % {} == {} / {})", index, buckets, share.item, turns);
       const Text place = plus(at[destination], times(index, stride));
-      const Text before = nest.load(destination, place);
-      nest.store(
-          destination, place,
-          apply_reduction(source, body.reduction, nest.type_of(destination), before, nest.load(slices, at[slices])));
+      const Text sent = nest.load(slices, at[slices]);
+      nest.store(destination, place,
+                 body.overwrites ? sent
+                                 : apply_reduction(source, body.reduction, nest.type_of(destination),
+                                                   nest.load(destination, place), sent));
     } else {
       source.open("else");
       nest.store(destination, at[destination], nest.load(slices, plus(at[slices], times(index, stride))));
