@@ -97,12 +97,23 @@ Term scatter(const Term& slices, const Term& indices, const ir::Scatter& how, co
   const Index count = indices.shape.elements();
   const Index inner = shape.from(how.axis + 1).elements();
   const Term empty = slices.script->number(identity_of(how.reduction), slices.type);
-  const Term folded = call(
-      "ScatterElements",
-      {empty.expand({outer, shape[how.axis], inner}), indices.reshape({1, count, 1}).expand({outer, count, inner}),
-       slices.reshape({outer, count, inner})},
-      {{"axis", Index{1}}, {"reduction", how.overwrites ? "none" : words.at(static_cast<std::size_t>(how.reduction))}});
+  const Term folded =
+      call("ScatterElements",
+           {empty.expand({outer, shape[how.axis], inner}), indices.reshape({1, count, 1}).expand({outer, count, inner}),
+            slices.reshape({outer, count, inner})},
+           {{"axis", Index{1}}, {"reduction", words.at(static_cast<std::size_t>(how.reduction))}});
   return folded.reshape(shape);
+}
+
+/// ONNX and PyTorch leave open which of several elements stays. So they are numbered from 1, after a zero for the
+/// places that get none, and each place takes the highest number.
+Term overwrite(const Term& values, const Term& indices, const Shape& shape) {
+  Script& script = *values.script;
+  const Term numbers = call("Add", {script.positions(values.shape[0]), script.number(1, DType::int64)});
+  const Term latest = call("ScatterElements", {script.number(0, DType::int64).expand(shape), indices, numbers},
+                           {{"axis", Index{0}}, {"reduction", "max"}});
+  return call("Gather",
+              {call("Concat", {script.number(0, values.type).expand({1}), values}, {{"axis", Index{0}}}), latest});
 }
 
 struct Spelling {
@@ -133,7 +144,9 @@ struct Spelling {
     return call("Gather", {x[0], x[1]}, {{"axis", Index{gather.axis}}});
   }
 
-  Term operator()(const ir::Scatter& how) const { return scatter(x[0], x[1], how, shape); }
+  Term operator()(const ir::Scatter& how) const {
+    return how.overwrites ? overwrite(x[0], x[1], shape) : scatter(x[0], x[1], how, shape);
+  }
 
   Term operator()(const ir::Pad& pad) const {
     Term spread = x[0];
