@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "engine/devices.h"
 #include "engine/dice.h"
@@ -143,6 +145,27 @@ TEST(QuickRoutes, ProductsOfBytesMatchLoops) {
     EXPECT_EQ(multiply(a, b).to_vector<Index>(), expected);
     EXPECT_EQ(compile(multiply)(a, b.transpose().contiguous().transpose()).to_vector<Index>(), expected);
     EXPECT_EQ(compile([&](const Tensor& x) { return multiply(x, b); })(a).to_vector<Index>(), expected);
+  }
+}
+
+TEST(QuickRoutes, QuantizingMatchesALoop) {
+  Dice dice(6);
+  for (const Device& device : devices_of_every_target(2)) {
+    const DeviceScope scope(device);
+    for (const Index count : {5, 131, 70'001}) {
+      // Odd numbers fall halfway, and an odd zero point shows whether it was added before the rounding.
+      const std::vector<Index> numbers = numbers_between(dice, count, -400, 400);
+      std::vector<Index> expected(count);
+      std::ranges::transform(numbers, expected.begin(), [](Index number) {
+        return std::clamp<Index>(std::llrint(static_cast<double>(number) / 2) + 101, 0, 255);
+      });
+      const Tensor x = Tensor::from_values(numbers, {count}).to(DType::float32);
+      const Tensor zero_point = primitive::scalar(101, x).to(DType::uint8);
+      const auto quantize = [&](const Tensor& values, const Tensor& scale) {
+        return quantize_linear(values, scale, zero_point);
+      };
+      EXPECT_EQ(compile(quantize)(x, primitive::scalar(2, x)).to_vector<Index>(), expected);
+    }
   }
 }
 

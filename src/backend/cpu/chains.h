@@ -64,6 +64,8 @@ constexpr std::array chains = [] {
       // Momentum that keeps its last step, with the gradient still to be scaled or not.
       Chain{4, {{{multiply, {run, single}}, decay, {add, {0, 1}, true}, {add, {run, 2}, true}}}},
       Chain{3, {{decay, {add, {run, 0}, true}, {add, {run, 1}, true}}}},
+      // Quantization.
+      Chain{3, {{{divide, {run, single}}, {round, {0}}, {add, {1, single}, true}}}},
       // Normalization, and its gradient.
       Chain{3, {{centre, {multiply_add, {0, single, single}}, {relu, {1}, true}}}},
       Chain{3, {{centre, {multiply_add, {0, single, single}}, {multiply_add, {run, single, 1}, true}}}},
